@@ -1,0 +1,1 @@
+"""Benches: each replays a stimulus into a device and returns a capture."""

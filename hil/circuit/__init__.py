@@ -1,0 +1,1 @@
+"""The circuit simulator: scenario -> netlist -> solver -> waveforms."""

@@ -1,0 +1,1 @@
+"""Reference detectors. Each plugs in as any user's device does, and sees only samples."""

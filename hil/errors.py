@@ -1,0 +1,17 @@
+"""The errors that reach a user as one message, with no traceback."""
+
+
+class HilError(Exception):
+    """Its message names the file or instrument, the value, what was expected and what to do."""
+
+
+class InputError(HilError):
+    """A file or an argument is wrong."""
+
+
+class BenchError(HilError):
+    """The bench broke. That says nothing about the device, so the shot may be played again."""
+
+
+class DeviceError(HilError):
+    """The device's software, or the link to it, broke. The shot is never played again."""

@@ -1,0 +1,1 @@
+"""Capture -> onset, trip time, half-cycles and their uncertainty."""

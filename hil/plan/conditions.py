@@ -1,0 +1,86 @@
+"""All that a case depends on beside its own parameters: the standard, the device's rating and the fixtures."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat
+
+from hil.case import Limit
+from hil.circuit.elements import Fraction, Window
+from hil.circuit.scenario import Supply
+from hil.config import File, Section, load
+from hil.duts.device import DeviceFile
+from hil.project import Project
+from hil.standards.standard import ArcSource, Standard, TimeTable
+
+# The solver runs at the first of these that is five times the device's rate, or else at the last.
+SOLVER_RATES_HZ = (200_000.0, 500_000.0, 1_000_000.0)
+
+
+class Mains(Section):
+    resistance_ohm: NonNegativeFloat
+    inductance_h: NonNegativeFloat
+    frequency_error: Fraction
+    flicker: Fraction
+    harmonics: dict[int, tuple[float, float]]
+
+
+class ConditionsFile(File):
+    overrun_s: float = Field(ge=0.05, le=10)
+    onset_s: Window
+    supply: Mains
+    arc: dict[ArcSource, dict[str, Any]]
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    standard: Standard
+    device: DeviceFile
+    project: Project
+    arc_source: ArcSource = "cable"
+
+    @cached_property
+    def file(self) -> ConditionsFile:
+        return load(ConditionsFile, self.project.find("fixtures/conditions.toml"))
+
+    @cached_property
+    def table(self) -> TimeTable:
+        return self.standard.time_table(self.device.rated_voltage_v, self.device.rated_current_a)
+
+    @property
+    def lowest_a(self) -> float:
+        return self.table.currents_a[0]
+
+    @property
+    def solver_rate_hz(self) -> float:
+        needed_hz = 5 * self.device.input.sample_rate_hz
+        return next((rate for rate in SOLVER_RATES_HZ if rate >= needed_hz), SOLVER_RATES_HZ[-1])
+
+    def time_limit(self, current_a: float) -> Limit:
+        return self.table.limit(current_a, self.standard.factor(self.arc_source))
+
+    def resistor_ohm(self, current_a: float, supply_ratio: float = 1.0) -> float:
+        """For a current of the table, at the voltage applied."""
+        drop_v = self.standard.arc_drop_v if self.table.currents_flow == "while_arcing" else 0.0
+        return (self.device.rated_voltage_v * supply_ratio - drop_v) / current_a
+
+    def nominal_supply(self, supply_ratio: float = 1.0) -> Supply:
+        return Supply(
+            voltage_v=self.device.rated_voltage_v * supply_ratio,
+            frequency_hz=self.device.mains_hz,
+            resistance_ohm=self.file.supply.resistance_ohm,
+            inductance_h=self.file.supply.inductance_h,
+        )
+
+    def drawn_supply(self, rng: np.random.Generator, supply_ratio: float = 1.0) -> Supply:
+        """One shot's mains: distorted, a little off frequency, at its own point on the wave."""
+        mains = self.file.supply
+        drawn = {
+            "frequency_hz": self.device.mains_hz * (1 + mains.frequency_error * rng.uniform(-1, 1)),
+            "phase_deg": rng.uniform(0, 360),
+            "harmonics": {order: rng.uniform(min(span), max(span)) for order, span in mains.harmonics.items()},
+            "flicker": mains.flicker,
+        }
+        return self.nominal_supply(supply_ratio).model_copy(update=drawn)

@@ -1,0 +1,68 @@
+"""The test circuits of fixtures/circuits, filled with a resistor, a masking load and an arc."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from hil.circuit.scenario import Branch
+from hil.config import File, load, validate
+from hil.errors import InputError
+from hil.project import Project
+
+Keys = Mapping[str, Any]
+
+
+class CircuitFile(File):
+    """A scenario's branches, in which a load may be "R" (the test resistor) or "M" (the masking load)."""
+
+    title: str
+    provenance: str
+    branch: tuple[dict[str, Any], ...]
+
+
+def _path(project: Project, name: str) -> Path:
+    return project.find(f"fixtures/circuits/{name}.toml")
+
+
+@lru_cache(maxsize=256)
+def read_circuit(project: Project, name: str) -> CircuitFile:
+    if not _path(project, name).exists():
+        raise InputError(f"unknown circuit `{name}`: expected one of {', '.join(project.names('fixtures/circuits'))}")
+    return load(CircuitFile, _path(project, name))
+
+
+@dataclass(frozen=True)
+class Wiring:
+    project: Project
+    circuit: str
+    stand_ins: Mapping[str, Keys]  # "R" and "M" -> the keys of the branch that holds it
+    arc: Keys | None = None  # None leaves the gap closed
+    arc_defaults: Keys = field(default_factory=dict)  # the circuit's own keys come before these
+
+    def branches(self) -> tuple[Branch, ...]:
+        return tuple(self._checked(keys) for keys in read_circuit(self.project, self.circuit).branch)
+
+    def behind_arc(self) -> tuple[Branch, bool] | None:
+        """The arc's branch, and whether it holds the resistor alone."""
+        pending = list(read_circuit(self.project, self.circuit).branch)
+        while pending:
+            keys = pending.pop()
+            if "arc" in keys:
+                return self._checked({**keys, "side": "load"}), keys.get("load") == "R"
+            pending += keys.get("branch", [])
+        return None
+
+    def _checked(self, keys: Keys) -> Branch:
+        return validate(Branch, self._filled(keys), _path(self.project, self.circuit))
+
+    def _filled(self, keys: Keys) -> dict[str, Any]:
+        filled = dict(keys)
+        if isinstance(keys.get("load"), str):
+            filled |= self.stand_ins.get(keys["load"], {})
+        if "arc" in keys:
+            filled["arc"] = self.arc and {"model": "dynamic", **self.arc_defaults, **keys["arc"], **self.arc}
+        if "branch" in keys:
+            filled["branch"] = [self._filled(child) for child in keys["branch"]]
+        return filled

@@ -1,0 +1,1 @@
+"""Run folders: what is stored, and the verdict that follows from it."""

@@ -1,0 +1,86 @@
+"""The stored form of a run (`run.json`) and of a shot (a line of `shots.jsonl`)."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+ShotVerdict = Literal["pass", "fail", "inconclusive", "error", "not_applicable", "not_tested"]
+RunVerdict = Literal["pass", "fail", "incomplete"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, serialize_by_alias=True, defer_build=True)
+
+
+class Shot(Record):
+    case: str
+    repeat: int = 1
+    clause: str = ""
+    node_id: str = ""
+    attempt: int = 1
+    seed: int | None = None
+    stimulus_sha256: str | None = None
+    origin: Literal["simulated", "recorded"] = "simulated"
+    expect: Literal["trip", "hold"]
+    test_current_a: float | None = None
+    masking_load: str | None = None
+    setting: str | None = None
+    configuration: str | None = None
+    circuit: str | None = None
+    temperature_c: float | None = None  # only if the bench applied it
+    duration_s: float = 0.0
+    arc_onset_s: float | None = None
+    trip_at_s: float | None = None
+    trip_time_s: float | None = None
+    limit_s: float | None = None
+    uncertainty_s: float | None = None
+    limit_uncertainty_s: float | None = None
+    budget_s: dict[str, float] = {}  # standard uncertainties of the time, by cause
+    half_cycles: int | None = None
+    limit_half_cycles: int | None = None
+    verdict: ShotVerdict
+    reason: str
+    notes: tuple[str, ...] = ()
+    replay: str | None = None  # the command that plays this one shot again
+    trace: str | None = None  # its file, relative to the run folder
+    diagnostics: dict[str, Any] | None = None
+
+
+class RequiredCase(Record):
+    case: str
+    clause: str
+    title: str
+    expect: Literal["trip", "hold"]
+    repeats: int
+
+
+class Exclusion(Record):
+    clause: str
+    cases: tuple[str, ...]
+    reason: str
+    declared_by: Literal["plan", "bench"]
+
+
+class Run(Record):
+    schema_: Literal[1] = Field(1, alias="schema")
+    id: str  # the folder's name
+    verdict: RunVerdict = "incomplete"
+    shortfalls: tuple[str, ...] = ()  # why the verdict is not `pass`
+    plan: str
+    title: str
+    claims_conformity: bool
+    level: Literal["virtual", "processor", "signal", "power"]
+    standard: str
+    arc_source: Literal["cable", "generator"] = "cable"
+    seed: int
+    required: tuple[RequiredCase, ...]
+    exclusions: tuple[Exclusion, ...] = ()
+    # The data that the run used, in the form of their files: `standard` (without its tests), `table`
+    # (the device's table of times), `supply`, `arc`, and `circuits` and `loads` by name.
+    basis: dict[str, Any]
+    device: dict[str, Any]  # its file's common keys, and `identity`
+    bench: dict[str, Any]  # `name`, `kind`, and what it says of itself
+    software: dict[str, str]
+    started_at: str
+    finished_at: str | None = None  # None after a kill or an abort
+    objections: tuple[str, ...] = ()  # anything beside its shots that bars a pass

@@ -1,0 +1,50 @@
+"""The part of a capture that is kept for plots."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from hil.waveform import Samples, Waveform
+
+OUTLINE_BINS = 1000
+DETAIL_SAMPLES = 16_000
+BEFORE_S, AFTER_S = 0.04, 0.03
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """Times are from the start of the replay."""
+
+    outline_a: Samples  # lowest and highest current in each of equal bins over the whole shot
+    outline_s: tuple[float, float]
+    detail_a: Samples  # evenly spaced, around the onset and the trip; thinned to lows and highs if long
+    detail_s: tuple[float, float]
+
+    @classmethod
+    def of(cls, current: Waveform, start_s: float, onset_s: float | None, trip_at_s: float | None) -> "Trace":
+        """`start_s` is where the replay begins in `current`."""
+        played = current.between(start_s, None if trip_at_s is None else start_s + max(trip_at_s, 0) + AFTER_S)
+        end_s = played.duration_s
+        if onset_s is not None and onset_s < end_s:
+            from_s = max(0.0, onset_s - BEFORE_S)
+        else:
+            from_s = max(0.0, end_s - 0.2) if trip_at_s is not None else max(0.0, end_s / 2 - 0.05)
+            end_s = end_s if trip_at_s is not None else min(end_s, from_s + 0.1)
+        detail_a = played.between(from_s, end_s).samples
+        if len(detail_a) > DETAIL_SAMPLES:
+            detail_a = _extremes(detail_a, DETAIL_SAMPLES // 2).ravel()
+        return cls(_extremes(played.samples, OUTLINE_BINS), (0.0, played.duration_s), detail_a, (from_s, end_s))
+
+    def save(self, path: Path) -> None:
+        np.savez(path, **vars(self))
+
+    @classmethod
+    def load(cls, path: Path) -> "Trace":
+        with np.load(path) as file:
+            return cls(file["outline_a"], tuple(file["outline_s"]), file["detail_a"], tuple(file["detail_s"]))
+
+
+def _extremes(samples: Samples, bins: int) -> Samples:
+    edges = np.linspace(0, len(samples), min(bins, len(samples)), endpoint=False).astype(int)
+    return np.stack([np.minimum.reduceat(samples, edges), np.maximum.reduceat(samples, edges)], axis=1)

@@ -1,0 +1,1 @@
+"""Limit tables and lists of tests as data, and the decision rule."""
