@@ -14,6 +14,7 @@ INTERFERENCE_OHM = 1e5  # a current source, as an EMF behind this resistance
 SHORT_S = 1e9  # the conductance of an arc's gap before it opens
 GATE_ENDS_DEG = 172.0
 BOUNCES = 3
+ALWAYS_S = (-1e3, 1e6)  # a running load was switched on long ago
 
 Events = list[tuple[float, float]]  # (time, command)
 
@@ -34,11 +35,14 @@ def actor_fields(part: Part, clock: Clock, rng: np.random.Generator) -> tuple[di
         case el.Switch() as switch:
             return _contacts(switch.closed_s, switch.bounce_s, rng)
         case el.Starter() as starter:
-            windows = [(on + a, min(on + b, off)) for on, off in part.on_s or () for a, b in starter.during_s]
+            on_s = part.on_s or (ALWAYS_S,)
+            windows = [(on + a, min(on + b, off)) for on, off in on_s for a, b in starter.during_s]
             return _contacts([(a, b) for a, b in windows if a < b], 0.0, rng)
         case el.Triac() as triac:
             fields = {"kind": kernel.TRIAC, "ohm": kernel.OPEN_OHM, "hold_a": triac.hold_a}
             return fields, _gate(triac, clock, rng)
+        case el.Core() as core:
+            return {"kind": kernel.SWITCH, "ohm": kernel.OPEN_OHM, "knee_a": core.knee_a}, []
         case el.Filament() as lamp:
             heat = 1.0 if running else 0.1
             rating = {"volts": lamp.hot_ohm * lamp.rated_a, "rated_a": lamp.rated_a, "time_s": lamp.thermal_s}

@@ -91,6 +91,14 @@ class Interference(Section):
     sparks_hz: NonNegativeFloat = 0.0  # mean rate
 
 
+class Core(Section):
+    """An iron core in saturation: conducts while the magnetising element's current is past its knee."""
+
+    kind: Literal["core"]
+    follows: str
+    knee_a: PositiveFloat
+
+
 class CassieArc(Section):
     """d(ln g)/dt = (u²/Uc² - 1)/τ from g0 at the onset, and a short circuit before it."""
 
@@ -118,7 +126,7 @@ class DynamicArc(Section):
 
 
 Arc = Annotated[CassieArc | DynamicArc, Field(discriminator="model")]
-Behaviour = Diode | Triac | Starter | Switch | Filament | SeriesMotor | Rotor | Discharge | Interference
+Behaviour = Diode | Triac | Starter | Switch | Filament | SeriesMotor | Rotor | Discharge | Interference | Core
 
 
 class Element(Section):

@@ -227,7 +227,7 @@ def run(
                     actor.command = events[actor.event, 1]
                     actor.event += 1
                 ohm = actor.ohm
-                if actor.command == CLOSE:
+                if actor.command == CLOSE or 0.0 < actor.knee_a < abs(current[actor.follows]):
                     ohm = 0.0
                 elif actor.command == OPEN_NOW or amps * actor.last_a <= 0.0 or abs(amps) < actor.hold_a:
                     ohm = OPEN_OHM

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hil.circuit.elements import CassieArc, DynamicArc, Element, Interference, Switch
+from hil.circuit.elements import CassieArc, Core, DynamicArc, Element, Interference, Switch
 from hil.circuit.loads import elements_of
 from hil.circuit.scenario import Branch, Scenario
 from hil.errors import InputError
@@ -70,9 +70,9 @@ def _placed(elements: tuple[Element, ...], path: str) -> Iterator[Element]:
     names = {element.name for element in elements}
     for element in elements:
         behaviour = element.behaviour
-        if isinstance(behaviour, Interference):
+        if isinstance(behaviour, Interference | Core):
             if behaviour.follows not in names:
-                raise InputError(f"interference follows `{behaviour.follows}`, which its load does not have")
+                raise InputError(f"an element follows `{behaviour.follows}`, which its load does not have")
             behaviour = behaviour.model_copy(update={"follows": f"{path}/{behaviour.follows}"})
         nodes = tuple(node if node == "neutral" else f"{path}/{node}" for node in element.nodes)
         yield element.model_copy(update={"name": f"{path}/{element.name}", "nodes": nodes, "behaviour": behaviour})

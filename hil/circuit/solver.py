@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from hil.circuit import kernel
 from hil.circuit.actors import INTERFERENCE_OHM, Clock, actor_fields, arc_fields
 from hil.circuit.arc import draw_half_cycles, wander
-from hil.circuit.elements import DynamicArc, Interference
+from hil.circuit.elements import Core, DynamicArc, Interference
 from hil.circuit.kernel import Floats
 from hil.circuit.netlist import DEVICE, SUPPLY, Part, netlist
 from hil.circuit.scenario import Scenario, Supply
@@ -163,7 +163,7 @@ def _actors(
         if behaviour := part.element.behaviour:
             fields, own_events = actor_fields(part, clock, rngs[n])
             fields |= {"chain": chain_of[n], "sign": sign_of[n], "event": len(events)}
-            if isinstance(behaviour, Interference):
+            if isinstance(behaviour, Interference | Core):
                 followed = place[behaviour.follows]
                 fields |= {"follows": chain_of[followed], "sign": sign_of[n] * sign_of[followed]}
             rows.append(fields)

@@ -15,8 +15,12 @@ from hil.duts.device import DeviceFile
 from hil.project import Project
 from hil.standards.standard import ArcSource, Standard, TimeTable
 
-# The solver runs at the first of these that is five times the device's rate, or else at the last.
 SOLVER_RATES_HZ = (200_000.0, 500_000.0, 1_000_000.0)
+
+
+def solver_rate_hz(device_rate_hz: float) -> float:
+    """The first rate that is four times the device's, or else the last."""
+    return next((rate for rate in SOLVER_RATES_HZ if rate >= 4 * device_rate_hz), SOLVER_RATES_HZ[-1])
 
 
 class Mains(Section):
@@ -55,8 +59,7 @@ class Conditions:
 
     @property
     def solver_rate_hz(self) -> float:
-        needed_hz = 5 * self.device.input.sample_rate_hz
-        return next((rate for rate in SOLVER_RATES_HZ if rate >= needed_hz), SOLVER_RATES_HZ[-1])
+        return solver_rate_hz(self.device.input.sample_rate_hz)
 
     def time_limit(self, current_a: float) -> Limit:
         return self.table.limit(current_a, self.standard.factor(self.arc_source))
