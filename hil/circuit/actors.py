@@ -83,7 +83,7 @@ def arc_fields(arc: el.CassieArc | el.DynamicArc, step_s: float) -> dict[str, An
         "onset": min(round(arc.onset_s / step_s), 2**62),
         "g": SHORT_S,
         "g0": arc.g0_s,
-        "decay": math.exp(-2 * step_s / arc.tau_s),
+        "pace": step_s / arc.tau_s,
         "voltage_v": arc.voltage_v,
     }
     if arc.onset_s == 0 and (is_open or isinstance(arc, el.CassieArc)):

@@ -105,7 +105,7 @@ class CassieArc(Section):
     model: Literal["cassie"]
     onset_s: NonNegativeFloat = 0.0
     voltage_v: PositiveFloat = 50.0
-    tau_s: float = Field(225e-6, ge=1e-6)
+    tau_s: PositiveFloat = 225e-6
     g0_s: PositiveFloat = 1.7e-4
 
 
@@ -116,7 +116,7 @@ class DynamicArc(Section):
     onset_s: NonNegativeFloat = 0.0
     gap: Literal["parting", "open"] = "parting"  # contacts that part under current, or a gap already there
     voltage_v: PositiveFloat = 45.0
-    tau_s: float = Field(150e-6, ge=1e-6)
+    tau_s: PositiveFloat = 150e-6
     g0_s: PositiveFloat = 1.7e-4  # of the gap while the arc is out
     length_spread: float = Field(0.14, ge=0, le=0.3)  # standard deviation of the arc's length over its mean
     burst_share: Fraction = 0.27  # of half-cycles, in which the gap strikes late

@@ -40,7 +40,7 @@ ACTOR = _record(
     "sign ohm command state drive last_a hold_a volts knee_a rated_a time_s wander "
     "tone tone_hz cos sin turn_cos turn_sin hiss sparks sparks_hz",
 )
-ARC = _record("chain dynamic mode start_mode onset struck", "g g0 decay voltage_v last_a volts")
+ARC = _record("chain dynamic mode start_mode onset struck", "g g0 pace heating voltage_v last_a volts")
 
 # The loop allocates nothing, so it can do without reference counting.
 COMPILED: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
@@ -264,9 +264,12 @@ def run(
                 if arc.dynamic:
                     arc.voltage_v = draws[n, half, 0]
                     chains[arc.chain].emf += draws[n, half, 2] * _pink(arc.pink, poles, rng)
-                # Cassie's equation is linear in g², which makes this step stable at any current.
-                steady = amps * (1.0 / arc.voltage_v)
-                arc.g = math.sqrt(arc.decay * arc.g * arc.g + (1.0 - arc.decay) * steady * steady + 1e-200)
+                # Cassie's equation, with the heating carried forward to the middle of the step.
+                heating = (arc.volts * (1.0 / arc.voltage_v)) ** 2
+                x = arc.pace * (max(1.5 * heating - 0.5 * arc.heating, 0.5 * heating) - 1.0)
+                # e^x; where an inductor forces current through a cold gap, the bound that the current sets.
+                growth = 1.0 + x * (1.0 + x * (0.5 + x * (1 / 6 + x / 24))) if x < 0.5 else math.sqrt(1.7 + 2.0 * x)
+                arc.g, arc.heating = max(arc.g * growth, 1e-100), heating
                 if arc.dynamic and step > arc.struck + hold and (abs(amps) < CHOP_A or amps * arc.last_a < 0):
                     arc.mode, arc.g = OUT, arc.g0
                 if arcing[half, 1] == 0.0:

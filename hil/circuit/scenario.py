@@ -134,6 +134,8 @@ class Scenario(File):
             raise ValueError("`duration_s` is shorter than two samples")
         if sum(1 for top in self.branch for _ in top.walk()) > MAX_BRANCHES:
             raise ValueError(f"over the limit of {MAX_BRANCHES} branches")
+        if any(b.arc and b.arc.tau_s < 4 * self.step_s for top in self.branch for b in top.walk()):
+            raise ValueError("an arc's `tau_s` must be at least four times `step_s`: shorten the step")
         if all(branch.side == "supply" for branch in self.branch):
             raise ValueError("no branch lies on the device's load side")
         return self

@@ -1,0 +1,86 @@
+"""Shots as a device meets them in service: mixed loads that switch, a poor supply and an imperfect sensor."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import signal
+
+from hil.training.circuits import CLASS_OF, Keys, draw_arc, draw_load, draw_supply, log_uniform, resistor
+from hil.training.shots import LabelledShot, simulate
+from hil.waveform import Waveform
+
+LOADS = (*CLASS_OF, "resistor", "resistor", "air_compressor", "dimmer", "vacuum_cleaner", "switching_supply")
+
+
+def field_shot(rng: np.random.Generator, samples_per_cycle: int, cycles: int) -> LabelledShot:
+    voltage_v, mains_hz = (230, 50) if rng.random() < 0.72 else (120, 60)
+    duration_s = cycles / mains_hz
+    supply = draw_supply(rng, voltage_v, mains_hz)
+    names = [str(name) for name in rng.choice(LOADS, rng.choice([1, 2, 3], p=[0.5, 0.38, 0.12]))]
+    arcing = rng.random() < 0.5
+    branches = [
+        {"load": draw_load(rng, name, supply), **_switching(rng, duration_s, stays_on=arcing and n == 0)}
+        for n, name in enumerate(names)
+    ]
+    if rng.random() < 0.1:
+        dip = {"start_s": rng.uniform(0, duration_s), "duration_s": log_uniform(rng, 0.01, 0.3)}
+        supply["dips"] = [dip | {"remaining": rng.uniform(0.75, 1.1) if arcing else rng.uniform(0, 0.9)}]
+    if rng.random() < 0.15:
+        branches.append(
+            {"load": {"type": "capacitor", "capacitance_f": log_uniform(rng, 1e-7, 4e-6), "resistance_ohm": 2}}
+        )
+
+    arc = draw_arc(rng, voltage_v) | {"onset_s": rng.uniform(0.05, 0.5) * duration_s}
+    if rng.random() < 0.2:
+        arc |= {"gap": "open", "onset_s": 0.0}
+    small = {"load": resistor(supply["voltage_v"], 230 / voltage_v * rng.uniform(2.7, 5))}
+    layout = rng.random()
+    if not arcing:
+        if layout < 0.2:
+            neighbour = resistor(supply["voltage_v"], log_uniform(rng, 3, 16))
+            branches.append({"side": "supply", "arc": arc, "load": neighbour})
+        elif layout < 0.45:
+            branches.append(small)
+    elif layout < 0.08:  # across the line
+        sputter = {"gap": "open", "burst_share": rng.uniform(0.2, 0.9), "lost_share": rng.uniform(0, 0.4)}
+        fault = resistor(supply["voltage_v"], log_uniform(rng, 60, 900))
+        branches = [{"arc": arc | sputter, "load": fault}, *branches[: rng.integers(2)]]
+    elif layout < 0.35:
+        branches.append(small | {"arc": arc})
+    elif layout < 0.5:
+        branches = [{"arc": arc, "branch": [*branches, small]}]
+    else:
+        branches[0]["arc"] = arc
+    return simulate(rng, supply, branches, duration_s, samples_per_cycle * mains_hz, names[0])
+
+
+def _switching(rng: np.random.Generator, duration_s: float, *, stays_on: bool) -> Keys:
+    if rng.random() < (0.65 if stays_on else 0.45):
+        return {}
+    edges = np.sort(rng.uniform(0, 0.3 if stays_on else 1, 1 if stays_on else rng.choice([1, 1, 2, 3, 5]))) * duration_s
+    edges = np.append(edges, [1e6] * (len(edges) % 2))
+    return {"on_s": edges.reshape(-1, 2).tolist(), "bounce_s": max(0.0, rng.uniform(-0.003, 0.008))}
+
+
+def through_a_real_sensor(shot: LabelledShot, rng: np.random.Generator) -> LabelledShot:
+    """Droop, a narrower band, saturation, either polarity, an offset, noise and coarse steps, each by chance."""
+    samples, rate_hz = shot.current.samples * rng.choice([-1, 1]), shot.current.rate_hz
+    peak_a = max(float(np.percentile(np.abs(samples), 99.5)), 0.3)
+    if peak_a > 100 and rng.random() < 0.5:
+        samples = np.tanh(samples / (knee_a := rng.uniform(100, 300))) * knee_a
+    if rng.random() < 0.5:
+        samples = signal.lfilter(*signal.butter(1, log_uniform(rng, 0.5, 15), "highpass", fs=rate_hz), samples)
+    if rng.random() < 0.3:
+        samples = signal.lfilter(*signal.butter(1, log_uniform(rng, 1_000, 12_000), fs=rate_hz), samples)
+    read = Waveform(samples.astype(np.float32), rate_hz)
+    if rng.random() < 0.5:  # a slower converter, with or without a filter before it
+        every = int(rng.choice([2, 4, 4, 8, 8, 10]))
+        unfiltered = Waveform(read.samples[::every], rate_hz / every)
+        read = unfiltered if rng.random() < 0.5 else read.resampled(rate_hz / every)
+    samples = read.samples + rng.normal(0, 0.03 * min(peak_a, 30))
+    step_a = min(peak_a, 60) * log_uniform(rng, 0.002, 0.08) if rng.random() < 0.35 else 0.0
+    noise_a = max(min(peak_a, 60) * log_uniform(rng, 1e-4, 0.015), 0.3 * step_a * rng.random())
+    samples = samples + noise_a * rng.standard_normal(len(samples))
+    if step_a:
+        samples = np.round(samples / step_a) * step_a
+    return replace(shot, current=Waveform(samples.astype(np.float32), read.rate_hz).resampled(rate_hz))

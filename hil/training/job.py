@@ -1,0 +1,14 @@
+"""What `hil train` hands to a recipe."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: Path  # where the model and its card go
+    seed: int = 0
+    effort: float = 1.0  # scales the number of shots and epochs, for a quick try
+
+    def scaled(self, count: int, least: int = 1) -> int:
+        return max(least, round(count * self.effort))
