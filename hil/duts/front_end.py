@@ -12,6 +12,7 @@ from hil.errors import InputError
 from hil.waveform import Samples, Waveform
 
 Channel = Literal["current_a", "voltage_v", "zero_cross"]
+Point = Literal["primary", "sensor_output", "converter_pin"]  # where a bench injects the current
 
 CT_LOW_HZ = 5.0  # a small current transformer's corner, where the file gives none
 ROGOWSKI_UNITY_HZ = 50.0
@@ -74,6 +75,23 @@ class Input(Section):
             samples = samples * self.gain
         return replace(primary, samples=samples.astype(np.float32, copy=False))
 
+    def up_to(self, point: Point, primary: Waveform, rate_hz: float) -> Waveform:
+        """The stages that injecting at `point` bypasses, which the bench must simulate."""
+        if point == "primary":
+            return primary.resampled(rate_hz)
+        sensed = self.sensed(primary.resampled(max(primary.rate_hz, rate_hz)))
+        if point == "sensor_output":
+            return sensed.resampled(rate_hz)
+        # The anti-aliasing filter, and the amplifier with its offset and its rails.
+        samples = sensed.resampled(self.sample_rate_hz).resampled(rate_hz).samples + np.float32(self.offset_a)
+        return Waveform(samples.clip(-self.full_scale_a, self.full_scale_a) if self.full_scale_a else samples, rate_hz)
+
+    def onward_from(self, point: Point, injected: Waveform, seed: int) -> Samples:
+        """The remaining stages, which an emulated device applies itself."""
+        if point == "converter_pin":
+            injected = replace(injected, samples=injected.samples - np.float32(self.offset_a))
+        return self.converted(self.sensed(injected) if point == "primary" else injected, seed)
+
     def converted(self, sensed: Waveform, seed: int) -> Samples:
         """What the converter reads of the sensor's output."""
         samples = sensed.resampled(self.sample_rate_hz).samples + np.float32(self.offset_a)
@@ -86,13 +104,13 @@ class Input(Section):
             samples = samples.clip(-self.full_scale_a, self.full_scale_a - step_a)
         return samples
 
-    def voltage_channels(self, voltage: Waveform | None) -> dict[str, Samples]:
+    def voltage_channels(self, voltage: Waveform | None, rate_hz: float | None = None) -> dict[str, Samples]:
         """`zero_cross` is a comparator's output: 1 while the voltage is positive, else 0."""
         if not self.needs_voltage:
             return {}
         if voltage is None:
             raise InputError(f"the device reads {', '.join(self.channels)}, but this stimulus has no voltage")
-        volts = voltage.resampled(self.sample_rate_hz).samples
+        volts = voltage.resampled(rate_hz or self.sample_rate_hz).samples
         made = {"voltage_v": volts, "zero_cross": (volts > 0).astype(np.float32)}
         return {name: made[name] for name in self.channels if name in made}
 
