@@ -75,20 +75,21 @@ def actor_fields(part: Part, clock: Clock, rng: np.random.Generator) -> tuple[di
 
 
 def arc_fields(arc: el.CassieArc | el.DynamicArc, step_s: float) -> dict[str, Any]:
-    is_open = isinstance(arc, el.DynamicArc) and arc.gap == "open"
-    fields = {
-        "dynamic": isinstance(arc, el.DynamicArc),
-        "mode": kernel.SHORTED,
-        "start_mode": kernel.OUT if is_open else kernel.BURNING,
+    dynamic = isinstance(arc, el.DynamicArc)
+    mode = kernel.SHORTED
+    if isinstance(arc, el.DynamicArc) and arc.gap == "open":
+        mode = kernel.OUT
+    elif not dynamic and arc.onset_s == 0:
+        mode = kernel.BURNING
+    return {
+        "dynamic": dynamic,
+        "mode": mode,
         "onset": min(round(arc.onset_s / step_s), 2**62),
-        "g": SHORT_S,
+        "g": SHORT_S if mode == kernel.SHORTED else arc.g0_s,
         "g0": arc.g0_s,
         "pace": step_s / arc.tau_s,
         "voltage_v": arc.voltage_v,
     }
-    if arc.onset_s == 0 and (is_open or isinstance(arc, el.CassieArc)):
-        fields |= {"mode": fields["start_mode"], "g": arc.g0_s}
-    return fields
 
 
 def _contacts(windows: Any, bounce_s: float, rng: np.random.Generator) -> tuple[dict[str, Any], Events]:

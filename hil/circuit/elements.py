@@ -114,7 +114,7 @@ class DynamicArc(Section):
 
     model: Literal["dynamic"] = "dynamic"
     onset_s: NonNegativeFloat = 0.0
-    gap: Literal["parting", "open"] = "parting"  # contacts that part under current, or a gap already there
+    gap: Literal["parting", "open"] = "parting"  # before the onset it is closed, or it insulates
     voltage_v: PositiveFloat = 45.0
     tau_s: PositiveFloat = 150e-6
     g0_s: PositiveFloat = 1.7e-4  # of the gap while the arc is out

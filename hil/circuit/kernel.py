@@ -40,7 +40,7 @@ ACTOR = _record(
     "sign ohm command state drive last_a hold_a volts knee_a rated_a time_s wander "
     "tone tone_hz cos sin turn_cos turn_sin hiss sparks sparks_hz",
 )
-ARC = _record("chain dynamic mode start_mode onset struck", "g g0 pace heating voltage_v last_a volts")
+ARC = _record("chain dynamic mode onset struck", "g g0 pace heating voltage_v last_a volts")
 
 # The loop allocates nothing, so it can do without reference counting.
 COMPILED: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
@@ -254,11 +254,11 @@ def run(
             arc = arcs[n]
             amps = current[arc.chain]
             if arc.mode == SHORTED:
-                if step >= arc.onset and (not arc.dynamic or arc.start_mode == OUT or abs(amps) > PARTING_A):
-                    arc.mode, arc.struck = arc.start_mode, step
-                    arc.g = abs(amps) / draws[n, half, 0] if arc.dynamic and arc.mode == BURNING else arc.g0
+                if step >= arc.onset and (not arc.dynamic or abs(amps) > PARTING_A):
+                    arc.mode, arc.struck = BURNING, step
+                    arc.g = abs(amps) / draws[n, half, 0] if arc.dynamic else arc.g0
             elif arc.mode == OUT:
-                if abs(arc.volts) >= draws[n, half, 1]:
+                if abs(arc.volts) >= draws[n, half, 1] and step >= arc.onset:
                     arc.mode, arc.struck, arc.g = BURNING, step, STRIKE_S
             else:
                 if arc.dynamic:

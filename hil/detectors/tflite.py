@@ -1,5 +1,7 @@
 """Runs a .tflite model with whichever interpreter the machine has."""
 
+from __future__ import annotations
+
 from pathlib import Path
 
 import numpy as np

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import Field, NonNegativeFloat
 
 from hil.case import Limit
-from hil.circuit.elements import Fraction, Window
+from hil.circuit.elements import DynamicArc, Fraction, Window
 from hil.circuit.scenario import Supply
 from hil.config import File, Section, load
 from hil.duts.device import DeviceFile
@@ -31,11 +31,32 @@ class Mains(Section):
     harmonics: dict[int, tuple[float, float]]
 
 
+class Spread(Section):
+    """The ranges that `hil margin` draws each shot from, as ratios to the nominal value."""
+
+    arc_voltage_ratio: Window
+    supply_ratio: Window
+    frequency_ratio: Window
+    sensor_gain: Window
+
+
+@dataclass(frozen=True)
+class Variation:
+    arc_voltage_ratio: float = 1.0
+    supply_ratio: float = 1.0
+    frequency_ratio: float = 1.0
+    sensor_gain: float = 1.0
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {value:.3f}" for name, value in vars(self).items())
+
+
 class ConditionsFile(File):
     overrun_s: float = Field(ge=0.05, le=10)
     onset_s: Window
     supply: Mains
     arc: dict[ArcSource, dict[str, Any]]
+    margin: Spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +65,7 @@ class Conditions:
     device: DeviceFile
     project: Project
     arc_source: ArcSource = "cable"
+    varied: bool = False  # each shot draws a `Variation`
 
     @cached_property
     def file(self) -> ConditionsFile:
@@ -77,11 +99,22 @@ class Conditions:
             inductance_h=self.file.supply.inductance_h,
         )
 
-    def drawn_supply(self, rng: np.random.Generator, supply_ratio: float = 1.0) -> Supply:
+    def arc(self, keys: dict[str, Any], variation: Variation) -> dict[str, Any]:
+        """The plan's arc, with these keys over those of its source."""
+        keys = {"model": "dynamic", **self.file.arc.get(self.arc_source, {}), **keys}
+        return keys | {"voltage_v": keys.get("voltage_v", DynamicArc().voltage_v) * variation.arc_voltage_ratio}
+
+    def drawn_variation(self, rng: np.random.Generator) -> Variation:
+        if not self.varied:
+            return Variation()
+        return Variation(**{name: rng.uniform(min(span), max(span)) for name, span in self.file.margin})
+
+    def drawn_supply(self, rng: np.random.Generator, supply_ratio: float, frequency_ratio: float) -> Supply:
         """One shot's mains: distorted, a little off frequency, at its own point on the wave."""
         mains = self.file.supply
+        error = mains.frequency_error * rng.uniform(-1, 1)
         drawn = {
-            "frequency_hz": self.device.mains_hz * (1 + mains.frequency_error * rng.uniform(-1, 1)),
+            "frequency_hz": self.device.mains_hz * frequency_ratio * (1 + error),
             "phase_deg": rng.uniform(0, 360),
             "harmonics": {order: rng.uniform(min(span), max(span)) for order, span in mains.harmonics.items()},
             "flicker": mains.flicker,

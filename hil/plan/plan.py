@@ -15,9 +15,14 @@ from hil.duts.device import DeviceFile
 from hil.errors import InputError
 from hil.plan import setups
 from hil.plan.conditions import Conditions
+from hil.plan.home import Home
+from hil.plan.household_faults import faults
+from hil.plan.household_nuisances import nuisances
 from hil.plan.wiring import read_circuit
 from hil.project import Project
 from hil.standards.standard import ArcSource, Test, load_standard
+
+HOUSEHOLD_REPEATS = 3
 
 
 class Setup(Protocol):
@@ -33,8 +38,9 @@ class Setup(Protocol):
 class PlanFile(File):
     title: str
     standard: str  # a shipped name, or a file
-    cases: Literal["standard", "recordings"] = "standard"  # only the standard's can show conformity
+    cases: Literal["standard", "recordings", "household"] = "standard"  # only the standard's can show conformity
     arc_source: ArcSource = "cable"
+    device: str = "devices/reference.toml"  # in the project; tested unless the user names another
     exclusions: dict[str, str] = {}  # a clause, or the start of a case's id -> the reason
 
 
@@ -78,6 +84,8 @@ class Plan:
             from hil.plan.recorded import recorded_entries
 
             return {entry.id: entry for entry in recorded_entries(self.recordings, self.conditions)}
+        if self.file.cases == "household":
+            return {entry.id: entry for entry in _household(self.conditions)}
         entries = [entry for test in self.conditions.standard.test for entry in _entries(test, self.conditions)]
         if self.recordings:
             from hil.plan.recorded import with_stand_ins
@@ -119,6 +127,10 @@ class Plan:
         }
 
 
+def default_device(folder: Path) -> Path:
+    return Project.around(folder).find(load(PlanFile, folder / "plan.toml").device)
+
+
 def covers(prefix: str, case_id: str) -> bool:
     """`9.9.3` covers `9.9.3.1/...`, and not `9.9.30`."""
     return case_id == prefix or case_id.startswith((f"{prefix}.", f"{prefix}/"))
@@ -146,6 +158,14 @@ def _entries(test: Test, conditions: Conditions) -> Iterator[Entry]:
         except TypeError as error:
             raise InputError(f"clause {test.clause} does not fit its set-up: {error}") from error
         yield Entry(test.clause, test.title, test.expect, test.repeats, setup, parameters)
+
+
+def _household(conditions: Conditions) -> Iterator[Entry]:
+    home = load(Home, conditions.project.find("fixtures/household.toml"))
+    for condition, title, fault in faults(home, conditions):
+        yield Entry(condition, title, "trip", HOUSEHOLD_REPEATS, fault, {"fault": fault})
+    for condition, title, nuisance in nuisances(home):
+        yield Entry(condition, title, "hold", HOUSEHOLD_REPEATS, nuisance, {"nuisance": nuisance})
 
 
 def _currents(test: Test, conditions: Conditions) -> list[float]:

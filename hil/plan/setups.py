@@ -1,5 +1,7 @@
 """The set-ups that a test passes to `bench.expect_trip` or `bench.expect_hold`."""
 
+from dataclasses import replace
+
 from hil.plan.simulated import Sequence, Simulated
 
 STARTING = "starting"  # the setting of a load whose arc comes during its start-up
@@ -23,15 +25,15 @@ def arc_at_limits(test_current: float, supply_ratio: float, temperature_c: float
 
 
 def parallel_arc(test_current: float) -> Simulated:
-    return _resistive("parallel_arc", "parallel", test_current)
+    return replace(_resistive("parallel_arc", "parallel", test_current), fault=True)
 
 
 def cable_cut(test_current: float) -> Simulated:
-    return _resistive("cable_cut", "cable-cut", test_current)
+    return replace(_resistive("cable_cut", "cable-cut", test_current), fault=True)
 
 
 def earth_arc(test_current: float) -> Simulated:
-    return _resistive("earth_arc", "earth", test_current)
+    return replace(_resistive("earth_arc", "earth", test_current), fault=True)
 
 
 def arc_behind_filter(test_current: float) -> Simulated:

@@ -1,7 +1,7 @@
 """The test circuits of fixtures/circuits, filled with a resistor, a masking load and an arc."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from hil.errors import InputError
 from hil.project import Project
 
 Keys = Mapping[str, Any]
+ArcKeys = Callable[[dict[str, Any]], Keys | None]  # from the keys that the circuit itself gives its arc
 
 
 class CircuitFile(File):
@@ -38,31 +39,29 @@ class Wiring:
     project: Project
     circuit: str
     stand_ins: Mapping[str, Keys]  # "R" and "M" -> the keys of the branch that holds it
-    arc: Keys | None = None  # None leaves the gap closed
-    arc_defaults: Keys = field(default_factory=dict)  # the circuit's own keys come before these
 
-    def branches(self) -> tuple[Branch, ...]:
-        return tuple(self._checked(keys) for keys in read_circuit(self.project, self.circuit).branch)
+    def branches(self, arc: ArcKeys) -> tuple[Branch, ...]:
+        return tuple(self._checked(keys, arc) for keys in read_circuit(self.project, self.circuit).branch)
 
     def behind_arc(self) -> tuple[Branch, bool] | None:
-        """The arc's branch, and whether it holds the resistor alone."""
-        pending = list(read_circuit(self.project, self.circuit).branch)
+        """The device's branch that arcs, with its gap closed, and whether it holds the resistor alone."""
+        pending = [keys for keys in read_circuit(self.project, self.circuit).branch if keys.get("side") != "supply"]
         while pending:
             keys = pending.pop()
             if "arc" in keys:
-                return self._checked({**keys, "side": "load"}), keys.get("load") == "R"
+                return self._checked(keys, lambda own: None), keys.get("load") == "R"
             pending += keys.get("branch", [])
         return None
 
-    def _checked(self, keys: Keys) -> Branch:
-        return validate(Branch, self._filled(keys), _path(self.project, self.circuit))
+    def _checked(self, keys: Keys, arc: ArcKeys) -> Branch:
+        return validate(Branch, self._filled(keys, arc), _path(self.project, self.circuit))
 
-    def _filled(self, keys: Keys) -> dict[str, Any]:
+    def _filled(self, keys: Keys, arc: ArcKeys) -> dict[str, Any]:
         filled = dict(keys)
         if isinstance(keys.get("load"), str):
             filled |= self.stand_ins.get(keys["load"], {})
         if "arc" in keys:
-            filled["arc"] = self.arc and {"model": "dynamic", **self.arc_defaults, **keys["arc"], **self.arc}
+            filled["arc"] = arc(keys["arc"])
         if "branch" in keys:
-            filled["branch"] = [self._filled(child) for child in keys["branch"]]
+            filled["branch"] = [self._filled(child, arc) for child in keys["branch"]]
         return filled
