@@ -1,0 +1,1 @@
+"""File readers and manifests: makes stimuli of what laboratories have recorded."""

@@ -1,0 +1,40 @@
+"""Finds the arcing half-cycles of a parallel arc in its recorded current."""
+
+import numpy as np
+
+from hil.measure.half_cycles import MIN_SHARE, counts_as_arcing
+from hil.recordings.mains import thinned
+from hil.waveform import Samples, Waveform
+
+WORKING_RATE_HZ = 100_000  # resolves 10 µs of the 0.42 ms
+SINE_SHORTFALL_S = 0.2e-3  # a complete half-wave conducts no less than a sine of its height does, within this
+SINE_MISFIT = 0.06  # RMS departure from that sine, over its RMS; a distorted supply gives up to 0.05
+
+
+def arcing_half_cycles(current: Waveform, mains_hz: float, prospective_a: float, onset_s: float) -> tuple[float, ...]:
+    """When each begins. A half-cycle is all the current of one sign that flows within half a period."""
+    current = thinned(current, WORKING_RATE_HZ)
+    samples, rate_hz = current.samples, current.rate_hz
+    threshold_a, half = MIN_SHARE * prospective_a, rate_hz / mains_hz / 2
+    flowing = np.flatnonzero(np.abs(samples) >= threshold_a)
+    starts_s = []
+    for sign in (1, -1):
+        own = flowing[sign * samples[flowing] > 0]
+        while len(own):
+            pulse, own = np.split(own, [np.searchsorted(own, own[0] + 1.25 * half)])
+            wave = sign * samples[pulse[0] : pulse[-1] + 1]
+            if (
+                pulse[-1] / rate_hz >= onset_s
+                and counts_as_arcing(len(pulse) / rate_hz, float(wave.max()), prospective_a)
+                and not _is_whole_sine(wave, len(pulse), threshold_a, half, rate_hz)
+            ):
+                starts_s.append(max(float(pulse[0] / rate_hz), onset_s))
+    return tuple(sorted(starts_s))
+
+
+def _is_whole_sine(wave: Samples, conducting: int, threshold_a: float, half: float, rate_hz: float) -> bool:
+    shape = np.cos(np.pi * (np.arange(len(wave)) - (len(wave) - 1) / 2) / half)
+    peak_a = max(float(wave @ shape / (shape @ shape)), threshold_a)
+    of_a_sine = half * 2 / np.pi * np.arccos(threshold_a / peak_a)
+    misfit = np.linalg.norm(wave - peak_a * shape) / np.linalg.norm(wave)
+    return bool(conducting >= of_a_sine - max(SINE_SHORTFALL_S * rate_hz, 1) and misfit <= SINE_MISFIT)

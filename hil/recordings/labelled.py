@@ -1,0 +1,111 @@
+"""Loads what a manifest describes: the primary current as it was recorded, with its label and onset."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from hil.case import Band, Expect
+from hil.config import load
+from hil.errors import InputError
+from hil.recordings import mains
+from hil.recordings.manifest import Manifest
+from hil.recordings.quality import clipping
+from hil.recordings.read import check_file, read_recording
+from hil.recordings.source import Source
+from hil.waveform import PASSBAND, Waveform
+
+MAINS_TOLERANCE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Labelled:
+    """Times are from the first sample of `current`."""
+
+    current: Waveform
+    expect: Expect
+    arc_onset_s: float | None
+    onset_uncertainty_s: float
+    mains_hz: float  # as measured, where it can be
+    band_hz: Band
+    voltage: Waveform | None = None
+    notes: tuple[str, ...] = ()  # where it came from, and all that was done to it
+
+    def noting(self, note: str) -> "Labelled":
+        return replace(self, notes=(*self.notes, note))
+
+
+def load_labelled(path: Path) -> Labelled:
+    """The excerpt that the manifest at `path` names, in amperes. Nothing is looped, rescaled or added."""
+    manifest = load(Manifest, path)
+    digest = file_sha256(manifest.file)
+    if manifest.sha256 and manifest.sha256.lower() != digest:
+        raise InputError(f"{manifest.file} has changed since {path.name} was written: its `sha256` is now {digest}")
+    recording = read_recording(manifest.file)
+    source = Source(recording, manifest.sample_rate_hz, manifest.segment, manifest.start_s, manifest.end_s)
+    channel = source.channel(manifest.channel)
+    current = source.scaled(channel, "A", manifest.amps_per_unit)
+    if not np.ptp(current.samples):
+        raise InputError(f"{manifest.file}, channel `{channel.name}` is flat, so it tests nothing")
+    voltage = None
+    if manifest.voltage_channel is not None:
+        voltage = source.scaled(
+            source.channel(manifest.voltage_channel, "voltage_channel"), "V", manifest.volts_per_unit
+        )
+        if (voltage.rate_hz, len(voltage.samples)) != (current.rate_hz, len(current.samples)):
+            raise InputError(f"{manifest.file}: `voltage_channel` is not on the current's clock")
+
+    notes = [f"recorded in {manifest.file.name} (sha256 {digest[:16]}), `{channel.name}`, at {current.rate_hz:g} Hz"]
+    if manifest.sample_rate_hz is None:
+        notes += recording.notes
+    elif channel.rate_hz is None or abs(channel.rate_hz / current.rate_hz - 1) > 1e-3:
+        own = f"the file gives {channel.rate_hz:g} Hz" if channel.rate_hz else channel.time_fault
+        notes.append(f"the rate is the manifest's: {own}")
+    if manifest.start_s or manifest.end_s:
+        notes.append(f"an excerpt, from {manifest.start_s:g} s to {manifest.start_s + current.duration_s:g} s")
+    notes += filter(None, [clipping(current.samples)])
+    hz = _mains_hz(manifest, voltage or current)
+    if manifest.remove_offset:
+        current, voltage = without_offset(current, hz), voltage and without_offset(voltage, hz)
+        notes.append("its offset was removed")
+
+    onset_s = None if manifest.arc_onset_s is None else manifest.arc_onset_s - manifest.start_s
+    if onset_s is not None and onset_s > current.duration_s - 0.5 / hz:
+        end_s = manifest.start_s + current.duration_s
+        raise InputError(f"{path}: `arc_onset_s` is {manifest.arc_onset_s:g}, but the recording ends at {end_s:g} s")
+    if manifest.onset_proposed:
+        notes.append(f"the onset is proposed, ± {manifest.onset_uncertainty_s * 1000:.1f} ms, and not confirmed")
+    low_hz, high_hz = manifest.band_hz or (0.0, np.inf)
+    band_hz = (low_hz, min(high_hz, PASSBAND * current.rate_hz))
+    return Labelled(current, manifest.expect, onset_s, manifest.onset_uncertainty_s, hz, band_hz, voltage, tuple(notes))
+
+
+def file_sha256(path: Path) -> str:
+    check_file(path)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def without_offset(wave: Waveform, hz: float) -> Waveform:
+    """The median of the cycles' means, which neither a part cycle nor a one-sided inrush or arc can pull."""
+    period = round(wave.rate_hz / hz)
+    cycles = wave.samples[: len(wave.samples) // period * period].reshape(-1, period) if period else wave.samples[:0]
+    offset = np.median(cycles.mean(axis=1, dtype=float)) if len(cycles) else wave.samples.mean()
+    return replace(wave, samples=wave.samples - np.float32(offset))
+
+
+def _mains_hz(manifest: Manifest, wave: Waveform) -> float:
+    """A wrong sample rate would stretch every trip time, and the mains is the one clock that can show it."""
+    measured_hz = mains.mains_hz(wave)
+    expected_hz = manifest.mains_hz or (measured_hz and mains.nominal_hz(measured_hz))
+    if not expected_hz:
+        raise InputError(f"{manifest.file} shows no mains frequency: check its sample rate, or give `mains_hz`")
+    seen_hz = measured_hz or mains.dominant_hz(wave)
+    slack_hz = MAINS_TOLERANCE * expected_hz + (0 if measured_hz else 1 / wave.duration_s)
+    if seen_hz and abs(seen_hz - expected_hz) > slack_hz:
+        raise InputError(
+            f"{manifest.file} alternates at {seen_hz:.4g} Hz when read at {wave.rate_hz:g} Hz, "
+            f"not at {expected_hz:g} Hz: check `sample_rate_hz` and `mains_hz`"
+        )
+    return measured_hz or expected_hz
