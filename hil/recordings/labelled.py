@@ -12,7 +12,7 @@ from hil.errors import InputError
 from hil.recordings import mains
 from hil.recordings.manifest import Manifest
 from hil.recordings.quality import clipping
-from hil.recordings.read import check_file, read_recording
+from hil.recordings.read import check_file, files_of, read_recording
 from hil.recordings.source import Source
 from hil.waveform import PASSBAND, Waveform
 
@@ -82,9 +82,16 @@ def load_labelled(path: Path) -> Labelled:
 
 
 def file_sha256(path: Path) -> str:
-    check_file(path)
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    """Of the file; where the format has two, of the settings followed by the samples."""
+    digest = hashlib.sha256()
+    for part in files_of(path):
+        check_file(part)
+        try:
+            with part.open("rb") as file:
+                hashlib.file_digest(file, lambda: digest)
+        except OSError as error:
+            raise InputError(f"{part}: {error.strerror}") from error
+    return digest.hexdigest()
 
 
 def without_offset(wave: Waveform, hz: float) -> Waveform:

@@ -67,6 +67,8 @@ class Source:
         own = units.factor(channel.unit, unit)
         if per_unit is None and own is None:
             raise InputError(f"{where} is in {channel.unit or 'no stated unit'}, not in {unit}: give {option}")
+        if per_unit is None and channel.scale_fault:
+            raise InputError(f"{where} {channel.scale_fault}: give {option}")
         prefix = units.factor(channel.unit, "A") or units.factor(channel.unit, "V") or 1.0
         if per_unit is None or abs(per_unit) == own:  # 0.001 for a channel in mA only says the prefix again
             per_unit = float(np.sign(per_unit or 1))

@@ -14,7 +14,6 @@ from hil.recordings.timebase import TimeBase
 TIME_NAMES = re.compile(r"t|x|x.?axis|x.?value|(?:rel\w*\W|elapsed\W)?time.*|zeit.*|temps|tiempo|tempo|时间", re.I)
 INDEX_NAMES = re.compile(r"|x|n|no\.?|nr\.?|index|idx|row|id|samples?(?:.?(?:no\.?|number|index))?|unnamed: 0", re.I)
 ENVELOPE_NAMES = re.compile(r"peak detect|envelope|\b(?:min|max)\b", re.I)
-LOWEST_RATE_HZ = 400  # times with no unit that give less than this are hardly seconds
 
 
 def read_text(path: Path) -> Recording:
@@ -98,6 +97,4 @@ def _trusted(own: TimeBase, heading: Heading, stated: TimeBase) -> TimeBase:
         return own if agree else TimeBase(None, f"its time column disagrees with the stated {stated.rate_hz:g} Hz")
     if heading.unit and not units.factor(heading.unit, "V"):  # a header's one vertical unit lands on every column
         return TimeBase(None, f"its first axis is in `{heading.unit}`, which is no known unit of time")
-    if own.rate_hz < LOWEST_RATE_HZ:
-        return TimeBase(None, f"its time column has no unit, and as seconds it gives only {own.rate_hz:g} Hz")
-    return own
+    return timebase.if_seconds(own)

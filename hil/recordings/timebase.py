@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from hil.recordings.recording import NO_RATE
 
 CHECKPOINTS = 20_000
+LOWEST_RATE_HZ = 400  # times with no unit that give less than this are hardly seconds
 ROUNDED_SHARE = 0.1  # times printed too coarsely repeat at least this often; fewer repeats are a fault
 
 
@@ -20,6 +21,13 @@ def from_interval(interval_s: float | None) -> TimeBase:
     if interval_s is None or not 1e-15 < interval_s < 1e9:
         return TimeBase(None)
     return TimeBase(float(f"{1 / interval_s:.9g}"))
+
+
+def if_seconds(base: TimeBase) -> TimeBase:
+    """For times that state no unit, and were taken as seconds."""
+    if base.rate_hz and base.rate_hz < LOWEST_RATE_HZ:
+        return TimeBase(None, f"its time has no unit, and as seconds it gives only {base.rate_hz:g} Hz")
+    return base
 
 
 def from_times(times_s: NDArray[Any]) -> TimeBase:

@@ -10,10 +10,10 @@ import numpy as np
 from scipy.io import wavfile
 
 from hil.errors import InputError
-from hil.recordings.recording import Channel, Recording
+from hil.recordings.recording import Channel, Recording, check_size, parsing
 from hil.waveform import Waveform
 
-_SCALE = re.compile(rb"(\w+): full scale (\d[\d.e+]*) ([AV]);")
+_SCALE = re.compile(rb"(\w+): full scale (\d{1,9}) ([AV]);")
 COMMENT_BYTES = 512
 
 
@@ -37,12 +37,13 @@ def write_wav(path: Path, channels: Mapping[str, Waveform]) -> None:
 
 
 def read_wav(path: Path) -> Recording:
-    with warnings.catch_warnings(record=True) as caught:
+    with parsing("WAV"), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         rate_hz, frames = wavfile.read(path)
     if any("EOF" in str(warning.message) for warning in caught):
         raise InputError("it is cut short: it ends before the length that its header declares")
-    columns = frames.reshape(len(frames), -1).T.astype(np.float32, order="C")
+    check_size(frames.size)
+    columns = np.atleast_2d(frames.T).astype(np.float32, order="C")
     if frames.dtype.kind != "f":
         full_scale = 2.0 ** (8 * frames.dtype.itemsize - 1)
         columns = columns / np.float32(full_scale) - np.float32(frames.dtype.kind == "u")
