@@ -1,24 +1,20 @@
 """The pytest process that ends a run: its verdict, its report, the exit status and the summary."""
 
-from collections import Counter
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pytest
 
+from hil.errors import HilError, InputError
+from hil.plugin.terminal import print_summary
+from hil.results import manifest
 from hil.results.folder import RunFolder
+from hil.results.laboratory import Laboratory, read_laboratory
 from hil.results.records import Run, Shot
-from hil.results.verdict import missing_cases, standing
 
 LABELS = {"inconclusive": ("I", "INCONCLUSIVE"), "error": ("E", "ERROR")}
-COLUMNS = {
-    "pass": "pass",
-    "fail": "fail",
-    "inconclusive": "inconcl.",
-    "error": "error",
-    "not_applicable": "n/a",
-    "not_tested": "excluded",
-}
+FILTERS = ("keyword", "markexpr", "deselect", "lf", "stepwise", "ignore", "ignore_glob", "hil_repeat")
 
 
 def closing_of(config: pytest.Config) -> "Closing":
@@ -29,70 +25,105 @@ def closing_of(config: pytest.Config) -> "Closing":
     return closing
 
 
+@dataclass
+class _Open:
+    """A run that this process must end."""
+
+    folder: RunFolder
+    laboratory: Laboratory
+    objections: list[str] = field(default_factory=list)
+    aborted: bool = False
+
+
 class Closing:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
-        self.folders: dict[Path, None] = {}
-        self.finished: list[tuple[RunFolder, Run, list[Shot]]] = []
+        self.held: dict[Path, RunFolder] = {}
+        self.open: dict[Path, _Open] = {}
+        self.plans: dict[str, bool] = {}  # a plan's folder -> has any of its tests reached the bench?
+        self.ended: list[tuple[RunFolder, Run, list[Shot]]] = []
+        self.troubles: list[str] = []
+
+    def hold_for_resuming(self, path: Path) -> None:
+        folder = RunFolder(path)
+        folder.read()
+        if (path / manifest.MANIFEST).exists() and (changes := manifest.changed_evidence(path)):
+            raise InputError(f"cannot resume {path}: {'; '.join(changes[:3])} since it was sealed")
+        self._hold(path)
+
+    def take(self, path: Path, laboratory_file: Path) -> _Open:
+        if path not in self.open:
+            self.open[path] = _Open(self._hold(path), read_laboratory(laboratory_file))
+        return self.open[path]
+
+    def _hold(self, path: Path) -> RunFolder:
+        if path not in self.held:
+            (folder := RunFolder(path, shared=True)).hold()
+            self.held[path] = folder
+        return self.held[path]
 
     def note(self, report: Any) -> None:
-        if report.hil_run is None:
-            return
-        self.folders[Path(report.hil_run)] = None
-        if report.failed and report.hil_verdict not in ("fail", "error", "inconclusive"):
-            RunFolder(Path(report.hil_run)).object([f"{report.nodeid} failed outside its shots"])
+        """`report.hil` is a dictionary of text, which is what travels from a worker."""
+        self.plans[report.hil["plan"]] = self.plans.get(report.hil["plan"], False) or "run" in report.hil
+        if "run" in report.hil:
+            run = self.take(Path(report.hil["run"]), Path(report.hil["laboratory"]))
+            run.aborted |= report.hil["verdict"] == "aborted"
+            if report.failed and report.hil["verdict"] not in ("fail", "error", "inconclusive", "aborted"):
+                run.objections.append(f"{report.nodeid} failed outside its shots")
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, error: object) -> None:
+        """A worker that died could not say what its bench had against the run."""
+        for run in self.open.values():
+            run.aborted |= error is not None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
-        label = LABELS.get(getattr(report, "hil_verdict", ""))
+        label = LABELS.get(getattr(report, "hil", {}).get("verdict"))
         return ("failed", *label) if label and report.when == "call" and report.failed else None
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         aborted = exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        for path in self.folders:
-            folder = RunFolder(path)
-            run = folder.finish(aborted=aborted)
-            self.finished.append((folder, run, folder.read()[1]))
-            if (
-                not session.exitstatus
-                and run.verdict != "pass"
-                and (run.verdict == "fail" or run.objections or not self._filtered())
-            ):
-                session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        for run in self.open.values():
+            self._end(run, aborted)
+        for folder in self.held.values():
+            folder.release()
+        if session.exitstatus:
+            return
+        whole = not self._filtered()
+        if whole:
+            self.troubles += [f"{plan}: every test was skipped" for plan, played in self.plans.items() if not played]
+        if self.troubles or any(
+            run.verdict == "fail" or run.objections or (whole and run.verdict != "pass") for _, run, _ in self.ended
+        ):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _end(self, run: _Open, aborted: bool) -> None:
+        from hil.report.publish import end_run
+
+        try:
+            ended = end_run(run.folder, run.laboratory, aborted=aborted or run.aborted, objections=run.objections)
+        except (HilError, OSError) as error:
+            self.troubles.append(
+                f"The run could not be ended: {error}\n"
+                f"Its shots are kept. Mend that, then add --hil-resume={run.folder.path}"
+            )
+        else:
+            self.ended.append((run.folder, *ended))
 
     def _filtered(self) -> bool:
         """True if the user asked for less than whole plans."""
-        options = ("keyword", "markexpr", "deselect", "lf", "stepwise", "ignore", "ignore_glob", "hil_repeat")
         named = (self.config.invocation_params.dir / argument for argument in self.config.args)
+        options = (*FILTERS, "setuponly")
         return any(self.config.getoption(name, None) for name in options) or any(not path.is_dir() for path in named)
 
-    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        for folder, run, shots in self.finished:
-            terminalreporter.section(f"{run.title}: {run.device['name']}, level {run.level}")
-            for line in _table(run, shots):
-                terminalreporter.line(line)
-            verdict = run.verdict + (", with exclusions" if run.verdict == "pass" and run.exclusions else "")
-            colour = {"pass": "green", "fail": "red", "incomplete": "yellow"}[run.verdict]
-            terminalreporter.line("")
-            terminalreporter.line(f"Verdict: {verdict.upper()}", bold=True, **{colour: True})
-            for shortfall in run.shortfalls:
-                terminalreporter.line(f"  {shortfall}")
-            terminalreporter.line(f"Report:  {folder.path / 'report.pdf'}")
-
-
-def _table(run: Run, shots: list[Shot]) -> list[str]:
-    missing = set(missing_cases(run, shots))
-    rows = [["clause", *COLUMNS.values(), "cases not run", "slowest / limit"]]
-    for clause in dict.fromkeys([*(case.clause for case in run.required), *(shot.clause for shot in shots)]):
-        own = [shot for shot in standing(shots) if shot.clause == clause]
-        counts: Counter[str] = Counter(shot.verdict for shot in own)
-        shares = [s.trip_time_s / s.limit_s for s in own if s.trip_time_s and s.limit_s and s.trip_time_s > 0]
-        shares += [
-            s.half_cycles / s.limit_half_cycles for s in own if s.trip_at_s and s.half_cycles and s.limit_half_cycles
-        ]
-        not_run = sum(case.clause == clause and case.case in missing for case in run.required)
-        cells = [*(counts[verdict] for verdict in COLUMNS), not_run]
-        rows.append([clause, *(str(cell or "-") for cell in cells), f"{max(shares):.0%}" if shares else "-"])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]) for row in rows]
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> Any:
+        """After pytest's own list of failures, so that the verdict is not scrolled away."""
+        result = yield
+        for folder, run, shots in self.ended:
+            print_summary(terminalreporter, folder.path, run, shots)
+        for trouble in self.troubles:
+            terminalreporter.line(trouble, red=True)
+        return result

@@ -3,7 +3,7 @@
 import os
 import shlex
 import subprocess
-from contextlib import suppress
+from collections.abc import Callable
 
 import pytest
 
@@ -11,16 +11,22 @@ from hil.case import Expect
 from hil.errors import HilError
 from hil.plan.plan import Entry, Setup
 from hil.plan.runner import Runner
-from hil.results.records import Shot, ShotVerdict
+from hil.results.records import Shot
 from hil.results.verdict import worst
 
-REPLAYED_OPTIONS = ("dut", "bench", "recordings")
+JUNIT_KEYS = ("verdict", "trip_time_s", "limit_s", "uncertainty_s", "half_cycles", "limit_half_cycles")
+
+
+def command_line(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 class BenchFixture:
-    def __init__(self, runner: Runner, item: pytest.Item, clause: str, following: Entry | None) -> None:
-        self.runner, self.item, self.clause, self.following = runner, item, clause, following
-        self.verdict: ShotVerdict | None = None
+    def __init__(
+        self, runner: Runner, item: pytest.Item, clause: str, following: Entry | None, replay: Callable[[int], str]
+    ) -> None:
+        self.runner, self.item, self.clause, self.following, self.replay = runner, item, clause, following, replay
+        self.verdict = ""  # of the last call, or "aborted"
 
     def expect_trip(self, setup: Setup, repeats: int | None = None) -> list[Shot]:
         """Fails the test unless every shot trips in time. `repeats` defaults to the number required."""
@@ -32,35 +38,31 @@ class BenchFixture:
 
     def _expect(self, setup: Setup, expect: Expect, repeats: int | None) -> list[Shot]:
         __tracebackhide__ = True
-        only = self.item.config.getoption("hil_repeat")
+        only = self.item.config.option.hil_repeat
         try:
             entry = self.runner.plan.entry(self.clause, setup, expect, repeats)
-            shots = self.runner.play(
-                entry, self.item.nodeid, self._command, None if only is None else [only], self.following
-            )
+            shots = self.runner.play(entry, self.item.nodeid, self.replay, only, self.following)
         except HilError as error:
             raise pytest.fail.Exception(str(error), pytrace=False) from None
+        except OSError as error:  # a full disk, as a rule: no later shot could be stored either
+            self.verdict = "aborted"
+            self.item.session.shouldfail = "the run cannot go on"
+            raise pytest.fail.Exception(f"the shot could not be recorded: {error}", pytrace=False) from None
         if not shots:
             pytest.skip(f"{entry.id} has no repeat {only}")
+        self.item.user_properties += [("case", entry.id)] + [
+            (f"shot{shot.repeat}.{key}", value)
+            for shot in shots
+            for key in JUNIT_KEYS
+            if (value := getattr(shot, key)) is not None
+        ]
         self.verdict = worst(shots)
         if self.verdict in ("not_applicable", "not_tested"):
             pytest.skip(f"{self.verdict.replace('_', ' ')}: {shots[0].reason}")
         if self.verdict != "pass":
-            pytest.fail("\n".join(_reading(shot, entry.repeats) for shot in _worst_first(shots)), pytrace=False)
+            worst_first = sorted(shots, key=lambda shot: shot.verdict != self.verdict)
+            pytest.fail("\n".join(_reading(shot, entry.repeats) for shot in worst_first), pytrace=False)
         return shots
-
-    def _command(self, repeat: int) -> str:
-        config, path = self.item.config, str(self.item.path)
-        with suppress(ValueError):
-            path = str(self.item.path.relative_to(config.invocation_params.dir))
-        words = ["pytest", f"{path}::{self.item.nodeid.partition('::')[2]}"]
-        words += [f"--hil-{name}={value}" for name in REPLAYED_OPTIONS if (value := config.getoption(f"hil_{name}"))]
-        words += [f"--hil-seed={self.runner.seed}", f"--hil-repeat={repeat}"]
-        return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-
-
-def _worst_first(shots: list[Shot]) -> list[Shot]:
-    return sorted(shots, key=lambda shot: shot.verdict != worst(shots))
 
 
 def _reading(shot: Shot, repeats: int) -> str:

@@ -1,11 +1,9 @@
 """The pytest process that plays shots: its plans, its one open bench and a runner for each plan."""
 
 import inspect
-import secrets
 from collections.abc import Generator, Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
-from functools import cached_property
+from contextlib import contextmanager, suppress
+from functools import cache, cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -15,13 +13,20 @@ import pytest
 from hil.bench.bench import Bench, BenchFile, load_bench
 from hil.duts.device import DeviceFile, load_device
 from hil.errors import HilError, InputError
-from hil.plan.plan import Entry, Plan
+from hil.plan.plan import Entry, Plan, default_device
+from hil.plan.run_record import run_record
 from hil.plan.runner import Runner
-from hil.plugin import MARKER
+from hil.plugin import DEFAULT_SEED, MARKER, path_option, start_of
 from hil.plugin.closing import closing_of
-from hil.plugin.fixture import BenchFixture
+from hil.plugin.fixture import BenchFixture, command_line
 from hil.project import Project
-from hil.results.folder import RunFolder
+from hil.report.letterhead import laboratory_files
+from hil.results.folder import RunFolder, run_id
+from hil.results.laboratory import LABORATORY_FILE, read_laboratory
+from hil.results.resume import check_same
+
+REPLAYED_OPTIONS = ("dut", "bench", "recordings")
+FIXTURE = pytest.StashKey[BenchFixture]()
 
 
 def session_of(config: pytest.Config) -> "Session":
@@ -35,41 +40,47 @@ def session_of(config: pytest.Config) -> "Session":
 class Session:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
-        self.worker = getattr(config, "workerinput", None)
+        self.is_worker = hasattr(config, "workerinput")
         self.plans: dict[Path, Plan] = {}
         self.runners: dict[Path, Runner] = {}
         self.bench: Bench | None = None
         self.entry_of: dict[tuple[str, str], Entry] = {}  # (test function, parameter id) -> its case
         self.following: dict[str, Entry] = {}
         self.refusal: str | None = None
-
-    def path_option(self, name: str) -> Path | None:
-        value = self.config.getoption(name)
-        return self.config.invocation_params.dir / Path(value).expanduser() if value else None
+        self.plan_folder = cache(_plan_folder)
 
     @cached_property
     def project(self) -> Project:
         return Project.around(next(iter(self.plans), self.config.invocation_params.dir))
 
     def plan(self, test_file: Path) -> tuple[Path, Plan]:
-        folder = next((p for p in test_file.parents if (p / "plan.toml").exists()), None)
+        folder = self.plan_folder(test_file)
         if folder is None:
             raise InputError(f"{test_file} lies in no plan: put a plan.toml beside it, as in testplans/iec62606")
         if folder not in self.plans:
-            self.plans[folder] = Plan.load(folder, self._device(folder), self.path_option("hil_recordings"))
+            self.plans[folder] = Plan.load(folder, self._device(folder), path_option(self.config, "recordings"))
         return folder, self.plans[folder]
 
     def _device(self, folder: Path) -> DeviceFile:
-        if self.plans:
-            return next(iter(self.plans.values())).conditions.device
-        return load_device(self.path_option("hil_dut") or Project.around(folder).find("devices/reference.toml"))
+        path = path_option(self.config, "dut") or default_device(folder)
+        device = next((plan.conditions.device for plan in self.plans.values()), None) or load_device(path)
+        if device.path != path.absolute():
+            raise InputError(
+                f"{folder.name} tests {path.name} by default, and the plan before it {device.path.name}. "
+                "One run tests one device: give --hil-dut, or run the plans apart"
+            )
+        return device
 
     @cached_property
     def bench_file(self) -> BenchFile:
-        file = load_bench(self.path_option("hil_bench") or self.project.find("fixtures/benches/virtual.toml"))
-        if self.worker and file.exclusive:
+        file = load_bench(path_option(self.config, "bench") or self.project.find("fixtures/benches/virtual.toml"))
+        if self.is_worker and file.exclusive:
             raise InputError(f"the bench `{file.name}` plays one shot at a time: leave out -n")
         return file
+
+    @cached_property
+    def laboratory_file(self) -> Path:
+        return path_option(self.config, "lab") or self.project.find(LABORATORY_FILE)
 
     def parametrize(self, metafunc: pytest.Metafunc, clause: str) -> None:
         """Gives a test the required cases of its clause whose parameters are exactly its arguments."""
@@ -89,9 +100,9 @@ class Session:
             metafunc.parametrize(names, [[e.parameters[name] for name in names] for e in own], ids=ids)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        if self.refusal and not self.worker:
+        if self.refusal and not self.is_worker:
             raise pytest.UsageError(self.refusal)
-        if not self.worker:  # a worker does not know which tests it will get
+        if not self.is_worker:  # a worker does not know which tests it will get
             for item, after in pairwise(session.items):
                 key = (after.nodeid.partition("[")[0], getattr(getattr(after, "callspec", None), "id", ""))
                 if key in self.entry_of and item.path.parent == after.path.parent:
@@ -103,9 +114,22 @@ class Session:
             folder, plan = self.plan(item.path)
             if folder not in self.runners:
                 self.runners[folder] = self._runner(plan)
-        return BenchFixture(
-            self.runners[folder], item, marker.args[0] if marker else "own", self.following.get(item.nodeid)
+        runner, clause = self.runners[folder], marker.args[0] if marker else "own"
+        command = self._command(item, runner.seed)
+        item.stash[FIXTURE] = BenchFixture(
+            runner, item, clause, self.following.get(item.nodeid), lambda repeat: f"{command} --hil-repeat={repeat}"
         )
+        return item.stash[FIXTURE]
+
+    def _command(self, item: pytest.Item, seed: int) -> str:
+        """Plays this test again, from the folder in which pytest was started."""
+        path = item.path
+        with suppress(ValueError):
+            path = path.relative_to(self.config.invocation_params.dir)
+        options = [
+            f"--hil-{name}={value}" for name in REPLAYED_OPTIONS if (value := self.config.getoption(f"hil_{name}"))
+        ]
+        return command_line(["pytest", f"{path}::{item.nodeid.partition('::')[2]}", *options, f"--hil-seed={seed}"])
 
     @contextmanager
     def _refusing(self, item: pytest.Item) -> Iterator[None]:
@@ -120,52 +144,57 @@ class Session:
             raise pytest.fail.Exception(self.refusal, pytrace=False) from None
 
     def _runner(self, plan: Plan) -> Runner:
-        folder = RunFolder(self._new_folder(plan.name))
+        started_at, token = start_of(self.config)
+        resumed, seed = path_option(self.config, "resume"), self.config.option.hil_seed
+        path = resumed or (path_option(self.config, "out") or Path()) / run_id(started_at, plan.name, token)
+        if any(runner.folder.path == path for runner in self.runners.values()):
+            raise InputError("--hil-resume continues one plan" if resumed else f"two plans are named {plan.name}")
+        folder = RunFolder(path, shared=self.is_worker)
+        earlier = folder.read()[0] if resumed else None
+        if seed is None:
+            seed = earlier.seed if earlier else DEFAULT_SEED
+        letterhead = laboratory_files(read_laboratory(self.laboratory_file))
         if self.bench is None:
             self.bench = self.bench_file.open(plan.conditions.device, folder.logs)
-        runner = Runner(plan, self.bench_file, self.bench, folder, self.config.getoption("hil_seed"))
-        if not self.worker:
-            closing_of(self.config).folders[folder.path] = None
-        return runner
+        run = run_record(path.name, plan, self.bench_file, self.bench, seed)
+        if earlier:
+            check_same(earlier, run)
+            folder.reopen(started_at)
+        else:
+            folder.begin(run, letterhead)
+        if not self.is_worker:
+            closing_of(self.config).take(path, self.laboratory_file)
+        return Runner(plan, self.bench, folder, keep_failures=self.config.option.hil_keep_failures)
 
-    def _new_folder(self, plan: str) -> Path:
-        """Workers of one run share its token, and the first to arrive dates the folder."""
-        from filelock import FileLock
-
-        out = self.path_option("hil_out") or Path()
-        out.mkdir(parents=True, exist_ok=True)
-        tail = f"{plan}-{self.worker['testrunuid'][:8] if self.worker else secrets.token_hex(4)}"
-        with FileLock(out / ".lock"):
-            folder = next((path for path in out.iterdir() if self.worker and path.name.endswith(tail)), None)
-            if folder is None:
-                (folder := out / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{tail}").mkdir()
-        return folder
-
-    @pytest.hookimpl(wrapper=True)
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, Any]:
         report = yield
-        used = getattr(item, "funcargs", None) or {}
-        if isinstance(fixture := used.get("bench"), BenchFixture):
-            report.hil_run, report.hil_verdict = str(fixture.runner.folder.path), fixture.verdict
-        elif self.refusal and report.failed:
-            report.hil_run, report.hil_verdict = None, None
+        fixture = item.stash.get(FIXTURE, None)
+        if (fixture or item.get_closest_marker(MARKER)) and (folder := self.plan_folder(item.path)):
+            report.hil = {"plan": str(folder)}
+            if fixture:
+                run, laboratory = str(fixture.runner.folder.path), str(self.laboratory_file)
+                report.hil |= {"run": run, "laboratory": laboratory, "verdict": fixture.verdict}
         return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
-        for runner in self.runners.values():
-            runner.close()
-        if self.bench:
-            objections = []
-            try:
+        objections = []
+        try:
+            if self.bench:
                 try:
                     objections += self.bench.objections()
                 finally:
                     self.bench.close()
-            except HilError as error:
-                objections.append(f"the bench did not close cleanly: {error}")
-            for runner in self.runners.values():
-                runner.folder.object(objections)
+        except HilError as error:
+            objections.append(f"the bench did not close cleanly: {error}")
+        for runner in self.runners.values():
+            runner.close()
+            runner.folder.object(objections)
+
+
+def _plan_folder(test_file: Path) -> Path | None:
+    return next((folder for folder in test_file.parents if (folder / "plan.toml").exists()), None)
 
 
 def _names(argnames: Any) -> list[str]:

@@ -6,6 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 ShotVerdict = Literal["pass", "fail", "inconclusive", "error", "not_applicable", "not_tested"]
 RunVerdict = Literal["pass", "fail", "incomplete"]
+Fault = Literal["bench", "device", "input"]
 
 
 class Record(BaseModel):
@@ -40,10 +41,34 @@ class Shot(Record):
     limit_half_cycles: int | None = None
     verdict: ShotVerdict
     reason: str
+    fault: Fault | None = None  # whose an `error` is
     notes: tuple[str, ...] = ()
     replay: str | None = None  # the command that plays this one shot again
     trace: str | None = None  # its file, relative to the run folder
+    signals: str | None = None  # the file of its whole stimulus and capture, if it failed and those were kept
     diagnostics: dict[str, Any] | None = None
+
+    @property
+    def share_of_limit(self) -> float | None:
+        """How much of its limit a trip on an arc used."""
+        if self.trip_time_s is None or self.before_arc:
+            return None
+        if self.limit_half_cycles and self.half_cycles is not None:
+            return self.half_cycles / self.limit_half_cycles
+        return self.trip_time_s / self.limit_s if self.limit_s else None
+
+    @property
+    def before_arc(self) -> bool:
+        return self.trip_at_s is not None and self.arc_onset_s is not None and self.trip_at_s < self.arc_onset_s
+
+    @property
+    def may_be_retried(self) -> bool:
+        """A device gets no second chance, even after a crash."""
+        return self.verdict == "error" and self.fault != "device"
+
+    @property
+    def played(self) -> bool:
+        return self.verdict in ("pass", "fail", "inconclusive")
 
 
 class RequiredCase(Record):
@@ -75,12 +100,17 @@ class Run(Record):
     seed: int
     required: tuple[RequiredCase, ...]
     exclusions: tuple[Exclusion, ...] = ()
-    # The data that the run used, in the form of their files: `standard` (without its tests), `table`
-    # (the device's table of times), `supply`, `arc`, and `circuits` and `loads` by name.
+    # The data that the run used, in the form of their files: `standard` and its `tests`, `table`
+    # (the device's table of times), `limit_factor`, `supply`, `arc`, and `circuits` and `loads` by name.
     basis: dict[str, Any]
     device: dict[str, Any]  # its file's common keys, and `identity`
     bench: dict[str, Any]  # `name`, `kind`, and what it says of itself
     software: dict[str, str]
     started_at: str
     finished_at: str | None = None  # None after a kill or an abort
+    resumed_at: tuple[str, ...] = ()
     objections: tuple[str, ...] = ()  # anything beside its shots that bars a pass
+
+    @property
+    def verdict_in_words(self) -> str:
+        return "pass, with exclusions" if self.verdict == "pass" and self.exclusions else self.verdict

@@ -15,7 +15,7 @@ def standing(shots: Iterable[Shot]) -> list[Shot]:
     last: dict[tuple[str, int], int] = {}
     for shot in shots:
         last[shot.case, shot.repeat] = max(shot.attempt, last.get((shot.case, shot.repeat), 0))
-    return [shot for shot in shots if shot.verdict != "error" or shot.attempt == last[shot.case, shot.repeat]]
+    return [shot for shot in shots if not shot.may_be_retried or shot.attempt == last[shot.case, shot.repeat]]
 
 
 def worst(shots: Iterable[Shot]) -> ShotVerdict:

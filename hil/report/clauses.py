@@ -1,0 +1,73 @@
+"""The test report form: Clause, Requirement + Test, Result - Remark, Verdict, with a row for every shot."""
+
+import math
+from collections.abc import Iterator
+
+from reportlab.platypus import Flowable
+
+from hil.report.blocks import SMALL, Heading, Text, caption, table
+from hil.report.findings import Findings, case_name, counted, ms
+from hil.report.marks import KEY, TINTS, letter
+from hil.results.records import Shot, ShotVerdict
+from hil.results.tally import Clause, grouped
+from hil.results.verdict import worst
+
+HEADER = ("Clause", "Requirement + Test", "Result - Remark", "Verdict")
+SHARES = (9, 37, 47, 8)
+
+Row = tuple[str, str | Flowable, str, ShotVerdict | None]
+
+
+def clause_tables(findings: Findings) -> Iterator[Flowable]:
+    yield Heading("Results by clause" if findings.run.claims_conformity else "Results by shot")
+    yield caption(f"{KEY} U is the expanded uncertainty.")
+    if untouched := [clause for clause in findings.clauses if not clause.shots]:
+        yield _table([(c.number, c.title, _absence(c), c.verdict) for c in untouched])
+    for clause in findings.clauses:
+        if clause.shots:
+            yield Heading(f"{clause.number}  {clause.title}", 1)
+            yield _table(list(_rows(clause)))
+
+
+def _table(rows: list[Row]) -> Flowable:
+    tints = {(3, n): TINTS[row[3]] for n, row in enumerate(rows) if row[3] in TINTS}
+    cells: list[list[str | Flowable]] = [[*row[:3], letter(row[3], bold=bool(row[0]))] for row in rows]
+    return table(HEADER, cells, SHARES, centred=(3,), tints=tints)
+
+
+def _absence(clause: Clause) -> str:
+    parts = {"not run in full": clause.not_run, "excluded beforehand": clause.excluded}
+    return "; ".join(f"{counted(len(cases), 'case')} {what}" for what, cases in parts.items() if cases)
+
+
+def _rows(clause: Clause) -> Iterator[Row]:
+    for case, shots in grouped(clause.shots, lambda shot: shot.case).items():
+        name, verdict = Text(case_name(case, clause.number), SMALL, bold=True, after=0), worst(shots)
+        if verdict in ("not_applicable", "not_tested"):
+            yield clause.number, name, shots[0].reason, verdict
+            continue
+        yield (
+            clause.number,
+            name,
+            requirement(shots[0]),
+            None if case in clause.not_run and verdict == "pass" else verdict,
+        )
+        for shot in shots:
+            attempt = f", attempt {shot.attempt}" * (shot.attempt > 1)
+            seed = f", seed {shot.seed}" * (shot.seed is not None)
+            yield "", f"Shot {shot.repeat}{attempt}, {shot.origin}{seed}", _result(shot), shot.verdict
+    if clause.not_run:
+        yield clause.number, "Required cases", f"{counted(len(clause.not_run), 'case')} not run in full", None
+
+
+def requirement(shot: Shot) -> str:
+    current = f" at {shot.test_current_a:.4g} A" if shot.test_current_a else ""
+    if shot.limit_half_cycles:
+        return f"Must clear within {shot.limit_half_cycles} arcing half-cycles{current}"
+    return f"Must clear within {ms(shot.limit_s)}{current}" if shot.limit_s else f"Must not trip{current}"
+
+
+def _result(shot: Shot) -> str:
+    u_s = math.hypot(shot.uncertainty_s or 0, shot.limit_uncertainty_s or 0)
+    timed = shot.trip_time_s is not None and not shot.before_arc
+    return shot.reason + (f"; U {float(f'{u_s * 1000:.2g}'):g} ms" if timed and shot.limit_s else "")

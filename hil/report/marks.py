@@ -1,0 +1,29 @@
+"""How each verdict looks: in a table's cell and as a point on a plot."""
+
+from reportlab.lib.colors import Color
+
+from hil.report.blocks import AMBER, GREEN, PALE_AMBER, PALE_RED, RED, SMALL, Text
+from hil.report.findings import LETTERS
+from hil.report.plot import Pen
+from hil.results.records import ShotVerdict
+
+PENS = {
+    "pass": Pen(GREEN, 0.6, shape="circle"),
+    "fail": Pen(RED, 0.9, shape="cross"),
+    "inconclusive": Pen(AMBER, 0.7, shape="square"),
+}
+MISSED = Pen(RED, 0.8, shape="triangle")
+TINTS: dict[ShotVerdict | None, Color] = {
+    "fail": PALE_RED,
+    "error": PALE_AMBER,
+    "inconclusive": PALE_AMBER,
+    None: PALE_AMBER,
+}
+KEY = (
+    "P: pass. F: fail. INC: inconclusive. ERR: the bench, a file or the device's software broke. "
+    "N/A: waived by the standard. N/T: excluded beforehand. N/R: not run in full."
+)
+
+
+def letter(verdict: ShotVerdict | None, *, bold: bool = False) -> Text:
+    return Text(LETTERS[verdict], SMALL, "centre", bold=bold or verdict in TINTS, after=0)
