@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
 from hil.errors import InputError
 
@@ -16,6 +16,15 @@ class Section(BaseModel):
     """A table in a file: frozen, with no unknown key and no NaN."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _true_is_no_number(cls, keys: Any) -> Any:
+        for key, value in keys.items() if isinstance(keys, dict) else ():
+            field = cls.model_fields.get(key) if isinstance(value, bool) else None
+            if field and "bool" not in str(field.annotation):
+                raise ValueError(f"`{key}` = {value}: true or false does not belong here")
+        return keys
 
 
 class File(Section):

@@ -133,7 +133,7 @@ def default_device(folder: Path) -> Path:
 
 def covers(prefix: str, case_id: str) -> bool:
     """`9.9.3` covers `9.9.3.1/...`, and not `9.9.30`."""
-    return case_id == prefix or case_id.startswith((f"{prefix}.", f"{prefix}/"))
+    return f"{case_id}/".startswith(f"{prefix}/") or ("/" not in prefix and case_id.startswith(f"{prefix}."))
 
 
 def _entries(test: Test, conditions: Conditions) -> Iterator[Entry]:
