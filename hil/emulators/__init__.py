@@ -1,0 +1,1 @@
+"""Instruments and boards on loopback, speaking their real protocols."""
