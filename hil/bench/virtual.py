@@ -1,16 +1,16 @@
 """The bench with no instruments: samples go straight to the device's software."""
 
 import math
-from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
 
 from hil.bench.bench import Bench, BenchFile
 from hil.case import Stimulus
-from hil.duts.device import DeviceFile, Response
+from hil.duts.device import DeviceFile
+from hil.errors import DeviceError
 from hil.measure.capture import Capture
-from hil.waveform import Samples, Waveform
+from hil.waveform import Waveform
 
 NEAR_LIMIT_S = 0.021  # one block, and a little for the uncertainty
 
@@ -45,11 +45,18 @@ class VirtualBench(Bench):
             near_limit = (
                 stimulus.deadline_s is not None and abs((index + lag) / rate_hz - stimulus.deadline_s) <= near_s
             )
-            if near_limit and self._is_backdated(heard, response):
+            if near_limit and self.device.is_backdated(heard, response):
                 early_ms = (response.block_end - index) / rate_hz * 1000
                 notes.append(f"the trip was backdated by {early_ms:.1f} ms, so the end of its block counts")
                 index = response.block_end
             trip = index + lag
+            if response.lag_s and stimulus.deadline_s is not None and trip / rate_hz > stimulus.deadline_s:
+                notes.append(f"the processor answered {response.lag_s * 1000:.1f} ms after the sample that it names")
+        elif response.load > 1 and stimulus.arc_onset_s is None:
+            # Slightly too slow, it would pass every short trip shot, and in service fall behind without end.
+            raise DeviceError(
+                f"the processor cannot keep up: it computed for {response.load:.2f} s on each second of signal"
+            )
 
         # A slow processor may answer after the last sample.
         tripped = np.zeros(max(len(current_a), (trip or 0) + 1), bool)
@@ -66,10 +73,3 @@ class VirtualBench(Bench):
 
     def close(self) -> None:
         self.device.close()
-
-    def _is_backdated(self, heard: Mapping[str, Samples], response: Response) -> bool:
-        """A trip is genuine if it comes again when the signal stops at the sample that it names."""
-        index = response.trip_index
-        if index is None or index == response.block_end:
-            return False
-        return self.device.play({name: samples[: index + 1] for name, samples in heard.items()}).trip_index != index

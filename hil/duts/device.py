@@ -2,19 +2,23 @@
 
 import hashlib
 import importlib
-from collections.abc import Iterable, Mapping
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PrivateAttr, model_validator
+from pydantic import Field, NonNegativeFloat, PrivateAttr, model_validator
 
 from hil.config import File, read_toml, validate
 from hil.duts.front_end import Input
+from hil.duts.terminals import Terminals
 from hil.errors import InputError
 from hil.waveform import Samples
 
 KINDS = ("python", "native", "pi", "stm32", "wired")
+MAX_BLOCK_S = 0.02
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Response:
     block_end: int = 0  # the last sample that it had been given when it claimed the trip
     lag_s: float = 0.0  # from that trip's sample to the processor's answer, where the processor is real
     diagnostics: Mapping[str, Any] | None = None
+    load: float = 0.0  # a real processor's seconds of computing for each second of signal
 
 
 class Device:
@@ -39,6 +44,18 @@ class Device:
     def play(self, channels: Mapping[str, Samples]) -> Response:
         """Powers it up afresh and gives it samples at its own rate, until it trips."""
         raise InputError("this device takes no samples: give --hil-bench a bench with instruments")
+
+    def is_backdated(self, channels: Mapping[str, Samples], response: Response) -> bool:
+        """A trip is genuine if it comes again when the signal stops at the sample that it names."""
+        index = response.trip_index
+        # A processor's lag already reaches past the end of the block.
+        if index is None or index == response.block_end or self.level == "processor":
+            return False
+        return self.play({name: samples[: index + 1] for name, samples in channels.items()}).trip_index != index
+
+    def drive(self, channels: Mapping[str, Samples]) -> Response:
+        """For the emulated rack: samples at its converter, not over its link, and when its trip line rises."""
+        return self.play(channels)
 
     def arm(self) -> None:
         """On an instrument bench, before each shot: reset, and confirm that it is ready."""
@@ -61,14 +78,21 @@ class DeviceFile(File):
     mains_hz: float = Field(ge=45, le=65)
     opening_time_s: NonNegativeFloat | None = Field(None, le=1)
     startup_time_s: NonNegativeFloat = Field(0.0, le=10)
-    timeout_s: PositiveFloat = 5.0  # silent for this long, its software counts as hung
+    timeout_s: float = Field(5.0, ge=0.2, le=3600)  # silent for this long, its software counts as hung
+    block_s: float = Field(MAX_BLOCK_S, ge=0.001, le=MAX_BLOCK_S)
     input: Input
+    terminals: Terminals | None = None
 
     _path: Path = PrivateAttr(Path())
 
     @property
     def path(self) -> Path:
         return self._path
+
+    @property
+    def block(self) -> int:
+        """The number of samples that it is given at a time."""
+        return int(round(self.block_s * self.input.sample_rate_hz, 6))
 
     @property
     def contacts_measured(self) -> bool:
@@ -96,3 +120,18 @@ def load_device(path: Path) -> DeviceFile:
 
 def file_hashes(paths: Iterable[Path]) -> dict[str, str]:
     return {f"{path.name} sha256": hashlib.sha256(path.read_bytes()).hexdigest() for path in paths}
+
+
+@contextmanager
+def claimed(what: str, wait_s: float = 0.0) -> Iterator[None]:
+    """Keeps this computer's other runs and workers off a board, a port or a build."""
+    from filelock import FileLock, Timeout
+
+    name = f"afdd-hil-{hashlib.sha256(what.encode()).hexdigest()[:16]}.lock"
+    lock = FileLock(Path(tempfile.gettempdir()) / name, timeout=wait_s, mode=0o666, thread_local=False)
+    try:
+        held = lock.acquire()
+    except Timeout:
+        raise InputError(f"{what} is in use by another run or worker: wait for it, and leave out -n") from None
+    with held:
+        yield
