@@ -20,6 +20,7 @@ from hil.recordings import compose
 from hil.recordings.arcing import arcing_half_cycles
 from hil.recordings.labelled import Labelled, load_labelled
 from hil.recordings.manifest import Manifest, manifests_in
+from hil.standards.readings import table_current_a
 
 CLAUSE = "recorded"
 CURRENT_TOLERANCE = 0.1  # a stand-in's current, against that of its case
@@ -211,10 +212,7 @@ def _test_current_a(manifest: Manifest, take: Labelled, conditions: Conditions) 
     """In the table's terms, from the recording before anything is looped or added."""
     if stated_a := manifest.prospective_current_a or manifest.arc_current_a:
         return stated_a
-    current_a = compose.running_a(take)
-    if conditions.table.currents_flow == "before_arcing":
-        volts = conditions.device.rated_voltage_v
-        current_a *= volts / (volts - conditions.standard.arc_drop_v)
+    current_a = table_current_a(conditions.standard, conditions.table, compose.running_a(take))
     if manifest.masking_load and manifest.configuration not in RESISTOR_ALONE and take.arc_onset_s:
         before = take.current.between(take.arc_onset_s - 5 / take.mains_hz, take.arc_onset_s)
         if manifest.setting != "starting" and before.duration_s >= 1 / take.mains_hz:
@@ -237,8 +235,9 @@ def _prepared(path: Path, conditions: Conditions) -> tuple[Manifest, Labelled]:
 @lru_cache(maxsize=3)  # the one playing, the next, and a load; a folder may hold gigabytes
 def _read(path: Path, conditions: Conditions) -> tuple[Manifest, Labelled]:
     manifest = load(Manifest, path)
-    take = compose.at_mains(compose.until_current_stops(load_labelled(path)), conditions.device.mains_hz)
+    take = load_labelled(path)
     try:
+        take = compose.at_mains(compose.until_current_stops(take), conditions.device.mains_hz)
         return manifest, compose.scaled(take, manifest.scale_to_a) if manifest.scale_to_a else take
     except InputError as error:
         raise InputError(f"{path}: {error}") from error

@@ -6,13 +6,13 @@ import numpy as np
 
 from hil.errors import InputError
 from hil.recordings import mains
+from hil.recordings.break_time import stops_s
 from hil.recordings.labelled import Labelled
 from hil.recordings.looping import FADE_CYCLES, fade, looped
 from hil.waveform import Samples, Waveform
 
 SCALE_RANGE = (0.5, 2.0)  # an arc's voltage and noise do not follow its current, so more would be another arc
 MAX_SAMPLES = 200_000_000
-DEAD_SHARE = 0.1  # of the RMS of the arc's strong half-cycles
 MIN_SINE_SHARE = 0.8  # of the RMS, for a sine to stand for the current before the arc
 CLEAN_CYCLES = 1.5
 
@@ -31,16 +31,13 @@ def until_current_stops(take: Labelled) -> Labelled:
     """Silence after an arc would lower its RMS, and so lengthen its limit, and would count as arcing unanswered."""
     if take.arc_onset_s is None:
         return take
-    rate_hz, half = take.current.rate_hz, max(1, round(take.current.rate_hz / take.mains_hz / 2))
-    arcing = take.current.between(take.arc_onset_s).samples
-    starts = np.arange(0, max(len(arcing) - half + 1, 1), half)
-    swing = np.maximum.reduceat(arcing, starts) - np.minimum.reduceat(arcing, starts)
-    level = np.sqrt(np.add.reduceat(np.square(arcing), starts) / half)
-    live = np.flatnonzero(np.minimum(level, swing) >= DEAD_SHARE * np.minimum(np.quantile(level, 0.99), swing.max()))
-    if not len(live) or len(starts) - live[-1] <= 3:
+    end_s = stops_s(take.current, take.mains_hz, take.arc_onset_s)
+    if end_s is None:
         return take
-    end = round(take.arc_onset_s * rate_hz) + int(live[-1] + 1) * half
-    return _with(take, _tracks(take)[:, :end]).noting(f"cut at {end / rate_hz:.3f} s, where the current stops")
+    if end_s <= take.arc_onset_s + 2 / take.current.rate_hz:
+        raise InputError("no current flows after `arc_onset_s`")
+    tracks = _tracks(take)[:, : round(end_s * take.current.rate_hz)]
+    return _with(take, tracks).noting(f"cut at {end_s:.3f} s, where the current stops")
 
 
 def running_a(take: Labelled) -> float:
@@ -66,7 +63,7 @@ def lengthened(take: Labelled, duration_s: float) -> Labelled:
     if duration_s <= own_s:
         return take
     earliest = 0 if take.arc_onset_s is None else round((take.arc_onset_s + take.onset_uncertainty_s) * rate_hz)
-    tracks, cycles = looped(_tracks(take), rate_hz / take.mains_hz, _count(duration_s, rate_hz), earliest)
+    tracks, cycles = looped(_tracks(take), rate_hz / take.mains_hz, sample_count(duration_s, rate_hz), earliest)
     repeated = "cycle" if cycles == 1 else f"{cycles} cycles"
     return _with(take, tracks).noting(
         f"lengthened from {own_s:.3f} s to {duration_s:g} s by repeating its last {repeated}"
@@ -76,7 +73,7 @@ def lengthened(take: Labelled, duration_s: float) -> Labelled:
 def led_in(take: Labelled, lead_in_s: float) -> Labelled:
     """Puts more clean current in front: the recording's own first cycles, or failing those a sine."""
     rate_hz, tracks = take.current.rate_hz, _tracks(take)
-    period, extra = rate_hz / take.mains_hz, _count(lead_in_s, rate_hz)
+    period, extra = rate_hz / take.mains_hz, sample_count(lead_in_s, rate_hz)
     clean = tracks.shape[1]
     if take.arc_onset_s is not None:
         clean = round((take.arc_onset_s - take.onset_uncertainty_s) * rate_hz)
@@ -96,7 +93,7 @@ def with_load(take: Labelled, load: Labelled) -> Labelled:
     """Adds a load's current, as if it ran beside the arc's branch on the same supply."""
     by_voltage = take.voltage is not None and load.voltage is not None
     rate_hz = max(take.current.rate_hz, load.current.rate_hz)
-    _count(take.current.duration_s, rate_hz)
+    sample_count(take.current.duration_s, rate_hz)
 
     def reference(one: Labelled) -> Waveform:
         return one.voltage if by_voltage and one.voltage else one.current
@@ -153,7 +150,7 @@ def _faster(take: Labelled, ratio: float) -> Labelled:
     )
 
 
-def _count(duration_s: float, rate_hz: float) -> int:
+def sample_count(duration_s: float, rate_hz: float) -> int:
     if duration_s * rate_hz > MAX_SAMPLES:
         raise InputError(f"{duration_s:g} s at {rate_hz:g} Hz is over the limit of {MAX_SAMPLES:,} samples")
     return round(duration_s * rate_hz)

@@ -9,14 +9,11 @@ import numpy as np
 from hil.case import Band, Expect
 from hil.config import load
 from hil.errors import InputError
-from hil.recordings import mains
 from hil.recordings.manifest import Manifest
 from hil.recordings.quality import clipping
 from hil.recordings.read import check_file, files_of, read_recording
 from hil.recordings.source import Source
 from hil.waveform import PASSBAND, Waveform
-
-MAINS_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,22 +47,18 @@ def load_labelled(path: Path) -> Labelled:
         raise InputError(f"{manifest.file}, channel `{channel.name}` is flat, so it tests nothing")
     voltage = None
     if manifest.voltage_channel is not None:
-        voltage = source.scaled(
-            source.channel(manifest.voltage_channel, "voltage_channel"), "V", manifest.volts_per_unit
-        )
-        if (voltage.rate_hz, len(voltage.samples)) != (current.rate_hz, len(current.samples)):
-            raise InputError(f"{manifest.file}: `voltage_channel` is not on the current's clock")
+        supply = source.beside(current, manifest.voltage_channel, "voltage_channel")
+        voltage = source.scaled(supply, "V", manifest.volts_per_unit)
 
     notes = [f"recorded in {manifest.file.name} (sha256 {digest[:16]}), `{channel.name}`, at {current.rate_hz:g} Hz"]
-    if manifest.sample_rate_hz is None:
-        notes += recording.notes
-    elif channel.rate_hz is None or abs(channel.rate_hz / current.rate_hz - 1) > 1e-3:
+    notes += recording.notes
+    if channel.rate_hz is None or abs(channel.rate_hz / current.rate_hz - 1) > 1e-3:
         own = f"the file gives {channel.rate_hz:g} Hz" if channel.rate_hz else channel.time_fault
         notes.append(f"the rate is the manifest's: {own}")
     if manifest.start_s or manifest.end_s:
         notes.append(f"an excerpt, from {manifest.start_s:g} s to {manifest.start_s + current.duration_s:g} s")
     notes += filter(None, [clipping(current.samples)])
-    hz = _mains_hz(manifest, voltage or current)
+    hz = source.mains_hz(voltage or current, manifest.mains_hz)
     if manifest.remove_offset:
         current, voltage = without_offset(current, hz), voltage and without_offset(voltage, hz)
         notes.append("its offset was removed")
@@ -100,19 +93,3 @@ def without_offset(wave: Waveform, hz: float) -> Waveform:
     cycles = wave.samples[: len(wave.samples) // period * period].reshape(-1, period) if period else wave.samples[:0]
     offset = np.median(cycles.mean(axis=1, dtype=float)) if len(cycles) else wave.samples.mean()
     return replace(wave, samples=wave.samples - np.float32(offset))
-
-
-def _mains_hz(manifest: Manifest, wave: Waveform) -> float:
-    """A wrong sample rate would stretch every trip time, and the mains is the one clock that can show it."""
-    measured_hz = mains.mains_hz(wave)
-    expected_hz = manifest.mains_hz or (measured_hz and mains.nominal_hz(measured_hz))
-    if not expected_hz:
-        raise InputError(f"{manifest.file} shows no mains frequency: check its sample rate, or give `mains_hz`")
-    seen_hz = measured_hz or mains.dominant_hz(wave)
-    slack_hz = MAINS_TOLERANCE * expected_hz + (0 if measured_hz else 1 / wave.duration_s)
-    if seen_hz and abs(seen_hz - expected_hz) > slack_hz:
-        raise InputError(
-            f"{manifest.file} alternates at {seen_hz:.4g} Hz when read at {wave.rate_hz:g} Hz, "
-            f"not at {expected_hz:g} Hz: check `sample_rate_hz` and `mains_hz`"
-        )
-    return measured_hz or expected_hz

@@ -3,11 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from hil.waveform import Waveform
+from hil.errors import InputError
+from hil.waveform import Samples, Waveform
 
 LOWEST_HZ, HIGHEST_HZ = 42.0, 68.0
 WORKING_RATE_HZ = 20_000
-LONGEST_S = 20.0
+LONGEST_S = 5.0
+TOLERANCE = 0.05
 MIN_FUNDAMENTAL = 0.1  # of the RMS; the narrowest rectifier pulses have twice this
 
 Floats = NDArray[np.float64]
@@ -15,9 +17,19 @@ Floats = NDArray[np.float64]
 
 def thinned(wave: Waveform, rate_hz: float = WORKING_RATE_HZ) -> Waveform:
     """Means of blocks, at `rate_hz` or up to twice that."""
-    block = max(1, int(wave.rate_hz // rate_hz))
+    block = min(int(wave.rate_hz // rate_hz), len(wave.samples))
+    if block <= 1:
+        return wave
     means = wave.samples[: len(wave.samples) // block * block].reshape(-1, block).mean(axis=1)
     return Waveform(means, wave.rate_hz / block, wave.unit)
+
+
+def moving_mean(samples: Samples | Floats, length: float) -> Floats:
+    """Centred, over the odd number of samples nearest `length`."""
+    count = int(length) | 1
+    sums = np.cumsum(np.pad(samples, (count // 2 + 1, count // 2), "edge"), dtype=float)
+    means: Floats = (sums[count:] - sums[:-count]) / count
+    return means
 
 
 def phasor(wave: Waveform, hz: float) -> complex:
@@ -31,7 +43,8 @@ def phasor(wave: Waveform, hz: float) -> complex:
 
 def mains_hz(wave: Waveform) -> float | None:
     """From the lag at which it repeats, which two cycles of any shape are enough to show. None if it has none."""
-    thin = thinned(wave.between(0, LONGEST_S))
+    from_s = max(0.0, min(int(wave.samples.argmax()) / wave.rate_hz - 1, wave.duration_s - LONGEST_S))
+    thin = thinned(wave.between(from_s, from_s + LONGEST_S))
     shortest, longest = int(thin.rate_hz / HIGHEST_HZ), int(thin.rate_hz / LOWEST_HZ) + 1
     longest = min(longest, int(len(thin.samples) / 1.2))
     if shortest < 4 or longest < shortest + 3 or not np.ptp(thin.samples) > 0:
@@ -50,14 +63,29 @@ def mains_hz(wave: Waveform) -> float | None:
     # Over a long recording the phase wanders, so the fundamental is sought where the signal is strongest.
     peak_s = int(np.abs(thin.samples).argmax()) / thin.rate_hz
     part = thin.between(peak_s - 0.25, peak_s + 0.25)
-    return hz if abs(phasor(part, hz)) / 2**0.5 > MIN_FUNDAMENTAL * part.samples.std() else None
+    return float(hz) if abs(phasor(part, hz)) / 2**0.5 > MIN_FUNDAMENTAL * part.samples.std() else None
 
 
 def nominal_hz(hz: float) -> float:
     return 50.0 if hz < 55 else 60.0
 
 
-def dominant_hz(wave: Waveform) -> float | None:
+def known_mains_hz(wave: Waveform, stated_hz: float | None, rate_key: str, mains_key: str) -> float:
+    """A wrong sample rate would stretch every trip time, and the mains is the one clock that can show it."""
+    measured_hz = mains_hz(wave)
+    expected_hz = stated_hz or (measured_hz and nominal_hz(measured_hz))
+    if not expected_hz:
+        raise InputError(f"it shows no mains frequency at {wave.rate_hz:g} Hz: check {rate_key}, or give {mains_key}")
+    seen_hz = measured_hz or _dominant_hz(wave)
+    if seen_hz and abs(seen_hz - expected_hz) > TOLERANCE * expected_hz + (0 if measured_hz else 1 / wave.duration_s):
+        raise InputError(
+            f"it alternates at {seen_hz:.4g} Hz when read at {wave.rate_hz:g} Hz, not at {expected_hz:g} Hz: "
+            f"check {rate_key} and {mains_key}"
+        )
+    return measured_hz or expected_hz
+
+
+def _dominant_hz(wave: Waveform) -> float | None:
     """The frequency of a line that holds most of the power, if there is one."""
     samples = wave.samples[: 2**21].astype(float)
     power = np.abs(np.fft.rfft((samples - samples.mean()) * np.hanning(len(samples)))) ** 2

@@ -8,6 +8,7 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from hil.errors import InputError
 from hil.waveform import Waveform
 
 BLUE, RED = "#1f5fa8", "#c62828"
@@ -45,6 +46,13 @@ def overview(
             axes.axvspan(at_s - uncertainty_s, at_s + uncertainty_s, color=RED, alpha=0.15, lw=0)
         close.legend(loc="upper right")
     _spectrogram(spectral, first, start_s)
+    save(figure, path)
+
+
+def save(figure: Figure, path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: a picture's name must end in .png, .svg or .pdf")
+    path.parent.mkdir(parents=True, exist_ok=True)
     figure.savefig(path, dpi=100)
 
 

@@ -7,10 +7,12 @@ import numpy as np
 
 from hil.errors import InputError
 from hil.recordings import units
+from hil.recordings.mains import known_mains_hz
 from hil.recordings.recording import Channel, Recording
 from hil.waveform import Waveform
 
-MAX_AMPLITUDE = 1e6  # beyond any current or voltage here; scopes write 9.9e37 for a sample out of range
+MAX_AMPLITUDE = 1e6  # beyond any current or voltage here
+OUT_OF_RANGE = 1e18  # scopes write 9.9e37 for such a sample
 MIN_SAMPLES = 16
 
 
@@ -29,13 +31,15 @@ class Source:
         return "--" + key.replace("_", "-") if self.from_command_line else f"`{key}`"
 
     def channel(self, which: str | int | None, key: str = "channel") -> Channel:
-        return self.recording.channel(which, self.option(key))
+        """With none named, the only one there is, or the only one in amperes."""
+        amperes = [channel for channel in self.recording.channels if units.factor(channel.unit, "A")]
+        return amperes[0] if which is None and len(amperes) == 1 else self.recording.channel(which, self.option(key))
 
-    def raw(self, channel: Channel) -> Waveform:
-        """In the file's own unit."""
-        where = f"{self.recording.path}, channel `{channel.name}`"
-        if channel.envelope:
-            raise InputError(f"{where} is an envelope of min/max pairs, not samples: record in sample mode")
+    def where(self, channel: Channel) -> str:
+        return f"{self.recording.path}, channel `{channel.name}`"
+
+    def stretch(self, channel: Channel) -> Waveform:
+        where = self.where(channel)
         rate_hz = self.sample_rate_hz or channel.rate_hz
         if rate_hz is None:
             raise InputError(
@@ -49,13 +53,22 @@ class Source:
         )
         if (self.end_s or 0) > whole.duration_s + 1 / rate_hz:
             raise InputError(f"{where} ends at {whole.duration_s:g} s, before {self.option('end_s')}")
-        wave = whole.between(self.start_s, self.end_s)
+        wave = whole.between(min(self.start_s, whole.duration_s), self.end_s)
         if len(wave.samples) < MIN_SAMPLES:
-            raise InputError(f"{where} has only {len(wave.samples)} samples from {self.start_s:g} s on")
-        if (bad := ~(np.abs(wave.samples) < 1e30)).any():
+            raise InputError(f"{where} has only {len(wave.samples)} samples from {self.start_s:g} s on, too few to use")
+        return wave
+
+    def raw(self, channel: Channel) -> Waveform:
+        """In the file's own unit, with every sample a true one."""
+        where = self.where(channel)
+        if channel.envelope:
+            raise InputError(f"{where} is an envelope of min/max pairs, not samples: record in sample mode")
+        wave = self.stretch(channel)
+        if not -OUT_OF_RANGE < wave.samples.min() <= wave.samples.max() < OUT_OF_RANGE:
+            bad = ~(np.abs(wave.samples) < OUT_OF_RANGE)
             raise InputError(
                 f"{where} has {bad.sum():,} samples that are missing (NaN) or out of range, the first at "
-                f"{self.start_s + bad.argmax() / rate_hz:.6g} s: choose a stretch without them by "
+                f"{self.start_s + bad.argmax() / wave.rate_hz:.6g} s: choose a stretch without them by "
                 f"{self.option('start_s')} and {self.option('end_s')}"
             )
         return wave
@@ -63,7 +76,7 @@ class Source:
     def scaled(self, channel: Channel, unit: Literal["A", "V"], per_unit: float | None) -> Waveform:
         """`per_unit` is per volt or per ampere, whatever prefix the file's unit has."""
         option = self.option("amps_per_unit" if unit == "A" else "volts_per_unit")
-        where = f"{self.recording.path}, channel `{channel.name}`"
+        where = self.where(channel)
         own = units.factor(channel.unit, unit)
         if per_unit is None and own is None:
             raise InputError(f"{where} is in {channel.unit or 'no stated unit'}, not in {unit}: give {option}")
@@ -79,3 +92,17 @@ class Source:
                 f"{where} would peak at {peak:.3g} {unit}: check {option}, which is per V or A even for mV or mA"
             )
         return Waveform(wave.samples * np.float32(per_unit * prefix), wave.rate_hz, unit)
+
+    def mains_hz(self, wave: Waveform, stated_hz: float | None) -> float:
+        try:
+            return known_mains_hz(wave, stated_hz, self.option("sample_rate_hz"), self.option("mains_hz"))
+        except InputError as error:
+            raise InputError(f"{self.recording.path}: {error}") from error
+
+    def beside(self, current: Waveform, which: str | int, key: str) -> Channel:
+        """Another channel, which must share the current's clock."""
+        channel = self.channel(which, key)
+        wave = self.raw(channel)
+        if (wave.rate_hz, len(wave.samples)) != (current.rate_hz, len(current.samples)):
+            raise InputError(f"{self.recording.path}: {self.option(key)} is not on the current's clock")
+        return channel

@@ -11,18 +11,22 @@ from scipy.io import wavfile
 
 from hil.errors import InputError
 from hil.recordings.recording import Channel, Recording, check_size, parsing
-from hil.waveform import Waveform
+from hil.waveform import Samples, Waveform
 
 _SCALE = re.compile(rb"(\w+): full scale (\d{1,9}) ([AV]);")
 COMMENT_BYTES = 512
+
+
+def full_scale(samples: Samples) -> float:
+    """The power of two above the peak, so that dividing by it loses nothing."""
+    return float(2 ** np.ceil(np.log2(max(float(np.abs(samples).max()), 1.0))))
 
 
 def write_wav(path: Path, channels: Mapping[str, Waveform]) -> None:
     """Floating point within ±1, which is all that players and generators accept."""
     rate_hz = round(next(iter(channels.values())).rate_hz)
     waves = [wave.resampled(rate_hz).samples for wave in channels.values()]
-    # A power of two, so that dividing by it loses nothing.
-    scales = [2.0 ** np.ceil(np.log2(max(float(np.abs(samples).max()), 1.0))) for samples in waves]
+    scales = [full_scale(samples) for samples in waves]
     wavfile.write(path, rate_hz, np.stack([w / np.float32(s) for w, s in zip(waves, scales, strict=True)], axis=1))
     comment = " ".join(
         f"{name}: full scale {s:.0f} {name[-1].upper()};" for name, s in zip(channels, scales, strict=True)
@@ -45,8 +49,7 @@ def read_wav(path: Path) -> Recording:
     check_size(frames.size)
     columns = np.atleast_2d(frames.T).astype(np.float32, order="C")
     if frames.dtype.kind != "f":
-        full_scale = 2.0 ** (8 * frames.dtype.itemsize - 1)
-        columns = columns / np.float32(full_scale) - np.float32(frames.dtype.kind == "u")
+        columns = columns / np.float32(2.0 ** (8 * frames.dtype.itemsize - 1)) - np.float32(frames.dtype.kind == "u")
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - COMMENT_BYTES))
         stated = [(n.decode(), float(scale), unit.decode()) for n, scale, unit in _SCALE.findall(file.read())]

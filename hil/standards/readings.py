@@ -72,6 +72,12 @@ class Limits:
         return min(limits, key=lambda limit: limit.time_s or 0.0)
 
 
+def table_current_a(standard: Standard, table: TimeTable, arcing_a: float) -> float:
+    """A current measured while arcing, in the terms of a table that may give currents before the arc."""
+    drop_v = standard.arc_drop_v if table.currents_flow == "before_arcing" else 0.0
+    return arcing_a * table.voltage_v / (table.voltage_v - drop_v)
+
+
 def judge_reading(reading: Reading, limits: Limits, uncertainty_s: float = 0.0) -> Shot:
     """`uncertainty_s` is for a reading that has none of its own."""
     limit, time_s, count = limits.at(reading.current_a), reading.trip_time_s, reading.half_cycles
