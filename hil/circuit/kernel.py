@@ -67,20 +67,26 @@ def _pink(bands: Floats, poles: Floats, rng: NDArray[np.uint64]) -> float:
 
 
 @njit(**COMPILED)
-def _refresh(admittance: Floats, closed: Floats, actors: Any, column: Floats) -> None:
-    """Adds every actor's resistance to the matrix of the circuit with all of them shorted."""
+def _add_resistance(admittance: Floats, chain: int, ohm: float, column: Floats) -> None:
     count = len(column)
     for r in range(count):
+        column[r] = admittance[chain, r]
+    share = ohm / (1.0 + ohm * column[chain])
+    for r in range(count):
+        row, factor = admittance[r], share * column[r]
         for c in range(count):
+            row[c] -= factor * column[c]
+
+
+@njit(**COMPILED)
+def _refresh(admittance: Floats, closed: Floats, actors: Any, column: Floats) -> None:
+    """From the matrix with every actor shorted: taking an open switch's resistance off again would lose digits."""
+    for r in range(len(column)):
+        for c in range(len(column)):
             admittance[r, c] = closed[r, c]
     for actor in actors:
         if actor.ohm != 0.0:
-            for r in range(count):
-                column[r] = admittance[r, actor.chain]
-            share = actor.ohm / (1.0 + actor.ohm * column[actor.chain])
-            for r in range(count):
-                for c in range(count):
-                    admittance[r, c] -= share * column[r] * column[c]
+            _add_resistance(admittance, actor.chain, actor.ohm, column)
 
 
 @njit(**COMPILED)
@@ -103,9 +109,10 @@ def _solve_arcs(arcs: Any, admittance: Floats, current: Floats, system: Floats) 
 
 
 @njit(**COMPILED)
-def _drift(actors: Any, current: Floats, time_s: float, dt: float, rng: NDArray[np.uint64]) -> bool:
-    """Moves speeds and temperatures on. True if a resistance changed enough to matter."""
-    moved = False
+def _drift(
+    actors: Any, current: Floats, time_s: float, dt: float, rng: NDArray[np.uint64], admittance: Floats, column: Floats
+) -> None:
+    """Moves speeds and temperatures on."""
     for actor in actors:
         amps, ohm = current[actor.chain], actor.ohm
         if actor.kind == SATURATING and actor.time_s > 0.0:
@@ -126,8 +133,8 @@ def _drift(actors: Any, current: Floats, time_s: float, dt: float, rng: NDArray[
         elif actor.kind == INTERFERENCE:
             actor.drive += dt / 0.05 * -actor.drive + math.sqrt(24 * dt / 0.05) * (_uniform(rng) - 0.5)
         if abs(ohm - actor.ohm) > 1e-4 * ohm:
-            actor.ohm, moved = ohm, True
-    return moved
+            _add_resistance(admittance, actor.chain, ohm - actor.ohm, column)
+            actor.ohm = ohm
 
 
 @njit(cache=True, nogil=True, **COMPILED)
@@ -201,8 +208,8 @@ def run(
                 if actor.kind != DIODE:
                     break  # diodes come first
                 forward_a = actor.sign * current[actor.chain]
-                # Leakage alone does not keep a diode on, nor turn one on.
-                if (forward_a < 0.0) if actor.ohm == 0.0 else (forward_a > 1e-9):
+                # With a little hysteresis, or rounding would switch an idle bridge at every step.
+                if (forward_a < -1e-6) if actor.ohm == 0.0 else (forward_a > 1e-9):
                     actor.ohm, stale = OPEN_OHM - actor.ohm, True
             if not stale:
                 break
@@ -281,4 +288,4 @@ def run(
         until_slow -= 1
         if until_slow == 0:
             until_slow = slow_every
-            stale |= _drift(actors, current, step * step_s, slow_every * step_s, rng[1:])
+            _drift(actors, current, step * step_s, slow_every * step_s, rng[1:], admittance, column)
