@@ -26,8 +26,8 @@ MIN_RMS_A = 0.6  # far under the lowest current of any standard
 SURE = 4.0  # log-odds from which a half-cycle counts in full
 DOUBT = 0.5  # log-odds under which it counts against
 RELIEF = 0.6  # the most that one healthy half-cycle takes off
-# RMS current -> half-cycles of sure arcing to trip. One switching event disturbs at most four.
-BAR = ((3.0, 6.0, 11.0, 16.0, 28.0, 50.0), (20.0, 13.0, 8.0, 5.6, 4.8, 3.9))
+# RMS current -> half-cycles of sure arcing to trip.
+BAR = ((3.0, 6.0, 11.0, 16.0, 28.0, 45.0), (28.0, 17.0, 8.6, 6.0, 4.7, 3.4))
 
 _RISING = np.arange(1, THIN + 1, dtype=np.float32) / THIN**2
 _FALLING = np.float32(1 / THIN) - _RISING
@@ -58,6 +58,8 @@ def features(window_a: NDArray[np.float32]) -> tuple[NDArray[np.float32], float]
 
 
 class Reference(WindowedDetector):
+    judged = CYCLE  # of a window, for `hil evaluate`
+
     def __init__(self, model: str) -> None:
         self.model = TfliteModel(model)
         super().__init__(WINDOW, STEP, silence_before=True)
@@ -72,6 +74,9 @@ class Reference(WindowedDetector):
             return -SURE, 0.0
         rows, rms_a = features(window_a)
         return float(self.model(rows)[0]), rms_a
+
+    def sees_arc(self, window_a: NDArray[np.float32]) -> bool:
+        return self.log_odds(window_a)[0] > DOUBT
 
     def trips(self, window_a: NDArray[np.float32]) -> bool:
         log_odds, rms_a = self.log_odds(window_a)
