@@ -88,7 +88,7 @@ class Runner:
                 shot, capture = shoot(case, stimulus, self.bench, self.device, whole_band=self.plan.claims_conformity)
             except HilError as error:
                 seed = shot_seed(self.seed, case.id, repeat)
-                shot = self._record(unplayed(case, "error", str(error), fault=_fault(error), seed=seed, **keys))
+                shot = self._record(unplayed(case, "error", str(error), fault=fault_of(error), seed=seed, **keys))
                 if shot.fault != "bench":
                     break
             else:
@@ -116,5 +116,5 @@ def _repeats(entry: Entry, only: int | None) -> list[int]:
     return [repeat for repeat in range(1, entry.repeats + 1) if only in (None, repeat)]
 
 
-def _fault(error: HilError) -> Fault:
+def fault_of(error: Exception) -> Fault:
     return "bench" if isinstance(error, BenchError) else "device" if isinstance(error, DeviceError) else "input"

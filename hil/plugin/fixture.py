@@ -1,8 +1,5 @@
 """The `bench` that a test gets. One call plays, records and judges."""
 
-import os
-import shlex
-import subprocess
 from collections.abc import Callable
 
 import pytest
@@ -15,10 +12,6 @@ from hil.results.records import Shot
 from hil.results.verdict import worst
 
 JUNIT_KEYS = ("verdict", "trip_time_s", "limit_s", "uncertainty_s", "half_cycles", "limit_half_cycles")
-
-
-def command_line(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
 class BenchFixture:

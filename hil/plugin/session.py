@@ -15,15 +15,16 @@ from hil.duts.device import DeviceFile, load_device
 from hil.errors import HilError, InputError
 from hil.plan.plan import Entry, Plan, default_device
 from hil.plan.run_record import run_record
-from hil.plan.runner import Runner
+from hil.plan.runner import Runner, fault_of
 from hil.plugin import DEFAULT_SEED, MARKER, path_option, start_of
 from hil.plugin.closing import closing_of
-from hil.plugin.fixture import BenchFixture, command_line
+from hil.plugin.fixture import BenchFixture
 from hil.project import Project
 from hil.report.letterhead import laboratory_files
 from hil.results.folder import RunFolder, run_id
 from hil.results.laboratory import LABORATORY_FILE, read_laboratory
 from hil.results.resume import check_same
+from hil.shell import command_line
 
 REPLAYED_OPTIONS = ("dut", "bench", "recordings")
 FIXTURE = pytest.StashKey[BenchFixture]()
@@ -140,6 +141,7 @@ class Session:
             yield
         except (HilError, OSError) as error:
             self.refusal = str(error)
+            item.user_properties += [("fault", fault_of(error)), ("refusal", self.refusal)]
             item.session.shouldfail = "the run cannot start"
             raise pytest.fail.Exception(self.refusal, pytrace=False) from None
 

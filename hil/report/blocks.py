@@ -28,6 +28,7 @@ RED, AMBER, GREEN = Color(0.7, 0.07, 0.07), Color(0.6, 0.36, 0), Color(0.05, 0.4
 PALE_RED, PALE_AMBER, PALE_GREEN = Color(1, 0.86, 0.85), Color(1, 0.94, 0.78), Color(0.88, 0.96, 0.89)
 
 Align = Literal["left", "centre", "right"]
+Cell = str | Flowable | list[Flowable]
 SHIFT = {"left": 0.0, "centre": 0.5, "right": 1.0}
 
 
@@ -109,7 +110,7 @@ def caption(text: str) -> Text:
 
 def table(
     header: Sequence[str] | None,
-    rows: Iterable[Sequence[str | Flowable]],
+    rows: Iterable[Sequence[Cell]],
     shares: Sequence[float],
     *,
     centred: Collection[int] = (),
@@ -118,8 +119,8 @@ def table(
 ) -> Flowable:
     """`shares` divide the page's width among the columns. `tints` are by (column, row), not counting the header."""
 
-    def cell(value: str | Flowable, column: int, bold: bool = False) -> Flowable:
-        if isinstance(value, Flowable):
+    def cell(value: Cell, column: int, bold: bool = False) -> Cell:
+        if not isinstance(value, str):
             return value
         return Text(value, size, "centre" if column in centred else "left", bold=bold, after=0)
 

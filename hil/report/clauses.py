@@ -5,17 +5,17 @@ from collections.abc import Iterator
 
 from reportlab.platypus import Flowable
 
-from hil.report.blocks import SMALL, Heading, Text, caption, table
+from hil.report.blocks import SMALL, Cell, Heading, Text, caption, table
 from hil.report.findings import Findings, case_name, counted, ms
-from hil.report.marks import KEY, TINTS, letter
+from hil.report.marks import KEY, letter, tints
 from hil.results.records import Shot, ShotVerdict
 from hil.results.tally import Clause, grouped
 from hil.results.verdict import worst
 
 HEADER = ("Clause", "Requirement + Test", "Result - Remark", "Verdict")
-SHARES = (9, 37, 47, 8)
+SHARES = (8.5, 37, 47, 8)
 
-Row = tuple[str, str | Flowable, str, ShotVerdict | None]
+Row = tuple[str, Cell, str, ShotVerdict | None]
 
 
 def clause_tables(findings: Findings) -> Iterator[Flowable]:
@@ -30,9 +30,8 @@ def clause_tables(findings: Findings) -> Iterator[Flowable]:
 
 
 def _table(rows: list[Row]) -> Flowable:
-    tints = {(3, n): TINTS[row[3]] for n, row in enumerate(rows) if row[3] in TINTS}
-    cells: list[list[str | Flowable]] = [[*row[:3], letter(row[3], bold=bool(row[0]))] for row in rows]
-    return table(HEADER, cells, SHARES, centred=(3,), tints=tints)
+    cells: list[list[Cell]] = [[*row[:3], letter(row[3], bold=bool(row[0]))] for row in rows]
+    return table(HEADER, cells, SHARES, centred=(3,), tints=tints(3, (row[3] for row in rows)))
 
 
 def _absence(clause: Clause) -> str:
@@ -44,14 +43,12 @@ def _rows(clause: Clause) -> Iterator[Row]:
     for case, shots in grouped(clause.shots, lambda shot: shot.case).items():
         name, verdict = Text(case_name(case, clause.number), SMALL, bold=True, after=0), worst(shots)
         if verdict in ("not_applicable", "not_tested"):
-            yield clause.number, name, shots[0].reason, verdict
+            yield clause.number, [name], shots[0].reason, verdict
             continue
-        yield (
-            clause.number,
-            name,
-            requirement(shots[0]),
-            None if case in clause.not_run and verdict == "pass" else verdict,
-        )
+        passed = f"{sum(shot.verdict == 'pass' for shot in shots)} of {counted(len(shots), 'shot')} passed"
+        remarks = "; ".join([passed, *dict.fromkeys(note for shot in shots for note in shot.notes)])
+        unfinished = case in clause.not_run and verdict == "pass"
+        yield clause.number, [name, Text(_requirement(shots[0]), SMALL)], remarks, None if unfinished else verdict
         for shot in shots:
             attempt = f", attempt {shot.attempt}" * (shot.attempt > 1)
             seed = f", seed {shot.seed}" * (shot.seed is not None)
@@ -60,7 +57,7 @@ def _rows(clause: Clause) -> Iterator[Row]:
         yield clause.number, "Required cases", f"{counted(len(clause.not_run), 'case')} not run in full", None
 
 
-def requirement(shot: Shot) -> str:
+def _requirement(shot: Shot) -> str:
     current = f" at {shot.test_current_a:.4g} A" if shot.test_current_a else ""
     if shot.limit_half_cycles:
         return f"Must clear within {shot.limit_half_cycles} arcing half-cycles{current}"

@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from itertools import pairwise
 
 from reportlab import rl_config
 from reportlab.lib.pagesizes import A4
@@ -10,10 +9,10 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import BaseDocTemplate, CondPageBreak, Flowable, Frame, PageTemplate
 
 from hil.report import fonts
-from hil.report.blocks import BODY, GREY, MARGIN, RULE, SMALL, WIDTH, Heading, shortened, write
+from hil.report.blocks import BODY, GREY, MARGIN, RULE, SMALL, WIDTH, Heading, Text, shortened, write
 
 HEIGHT = A4[1] - 2 * MARGIN - 16
-ROOM_UNDER_HEADING = 110.0
+ROOM_FOR_TEXT, ROOM_FOR_ROWS = 28.0, 50.0
 
 rl_config.useA85 = 0  # text-safe streams are a quarter larger, and slow to make
 
@@ -102,10 +101,20 @@ def build_pdf(story: Iterable[Flowable], *, title: str, number: str, author: str
 
 
 def _laid_out(story: list[Flowable], keys: dict[Heading, str]) -> Iterator[Flowable]:
-    for place, (part, following) in enumerate(pairwise([*story, None])):
+    for place, part in enumerate(story):
         if isinstance(part, Contents):
             yield from (_ContentsLine(heading, key) for heading, key in keys.items())
             continue
-        if isinstance(part, Heading) and not (place and isinstance(story[place - 1], Heading)):
-            yield CondPageBreak(ROOM_UNDER_HEADING + getattr(following, "height", 0))
+        if isinstance(part, Heading):
+            yield CondPageBreak(_opening_height(story[place : place + 4]))
         yield part
+
+
+def _opening_height(parts: list[Flowable]) -> float:
+    """Of a heading with its first figure and caption, or its first lines or rows, which stay on one page."""
+    height = 0.0
+    for part in parts:
+        height += ROOM_FOR_TEXT
+        if not isinstance(part, Text):
+            return height + float(getattr(part, "height", 0) or ROOM_FOR_ROWS)
+    return height

@@ -11,9 +11,9 @@ from reportlab.platypus import Flowable, KeepInFrame, PageBreak, Spacer
 from hil.report import blocks
 from hil.report.blocks import GREY, INK, PAD, WIDTH, Heading, Text, caption, column_widths, facts, table, write
 from hil.report.document import HEIGHT
-from hil.report.findings import Findings, case_name, counted, moment, percent
-from hil.report.marks import KEY, PENS, TINTS, letter
-from hil.report.plot import Figure, Pen, gauge
+from hil.report.findings import Findings, counted, moment, percent
+from hil.report.marks import KEY, TINTS, letter, shares_gauge, tints
+from hil.report.plot import Figure, Pen
 from hil.results.tally import grouped, largest_share, slowest
 from hil.results.verdict import SEVERITY, worst
 
@@ -104,7 +104,7 @@ def summary(findings: Findings) -> Iterator[Flowable]:
 
 
 def _by_clause(findings: Findings) -> Iterator[Flowable]:
-    shares = (9, 35, 8, 7, 7, 8, 17, 8.5)
+    shares = (9 if findings.run.claims_conformity else 16, 36, 8.5, 7.5, 6.5, 9.5, 16, 9)
     room = column_widths(shares)[6] - 2 * PAD
     rows: list[list[str | Flowable]] = [
         [
@@ -113,18 +113,28 @@ def _by_clause(findings: Findings) -> Iterator[Flowable]:
             *(str(n or "–") for n in (clause.counts["pass"], clause.counts["fail"])),
             str(clause.counts["inconclusive"] + clause.counts["error"] or "–"),
             percent(largest_share(clause.shots)),
-            gauge([(s.share_of_limit, PENS[s.verdict]) for s in clause.shots if s.share_of_limit is not None], room),
+            shares_gauge(clause.shots, room),
             letter(clause.verdict, bold=True),
         ]
         for clause in findings.clauses
     ]
-    first = "Clause" if findings.run.claims_conformity else "Group"
-    header = (first, "Test", "Shots passed", "Shots failed", "INC, ERR", "Most used", "Share of the limit", "Verdict")
-    tints = {(7, row): TINTS[c.verdict] for row, c in enumerate(findings.clauses) if c.verdict in TINTS}
+    first = "Clause" if findings.run.claims_conformity else "Condition"
+    header = (
+        first,
+        "Test",
+        "Shots passed",
+        "Shots failed",
+        "INC, ERR",
+        "Slowest trip",
+        "Share of the limit",
+        "Verdict",
+    )
     if rows:
-        yield table(header, rows, shares, centred=(2, 3, 4, 5, 7), tints=tints)
+        yield table(
+            header, rows, shares, centred=(2, 3, 4, 5, 7), tints=tints(7, (c.verdict for c in findings.clauses))
+        )
         yield caption(
-            "Most used: the largest share of its limit that any trip took. Each mark is a trip (a circle passed, "
+            "The slowest trip is given as a share of its limit. Each mark is a trip (a circle passed, "
             f"a cross failed, a square is inconclusive), and the bar is the limit. {KEY}"
         )
 
@@ -143,7 +153,6 @@ def _to_look_at(findings: Findings) -> Iterator[Flowable]:
         more = f" ({len(shown)} of {len(troubled)})" if len(troubled) > len(shown) else ""
         yield Text(f"Cases that did not pass{more}" if troubled else "The cases nearest their limits", 10, bold=True)
         rows: list[list[str | Flowable]] = [
-            [s.clause, case_name(s.case, s.clause), blocks.shortened(s.reason, WIDTH, 8), letter(s.verdict)]
-            for s in shown
+            [s.case, blocks.shortened(s.reason, WIDTH, 8), letter(s.verdict)] for s in shown
         ]
-        yield table(("Clause", "Case", "Its worst shot", "Verdict"), rows, (9, 35, 47, 8.5), centred=(3,))
+        yield table(("Case", "Its worst shot", "Verdict"), rows, (46, 47, 9), centred=(2,))

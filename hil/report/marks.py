@@ -1,11 +1,13 @@
 """How each verdict looks: in a table's cell and as a point on a plot."""
 
+from collections.abc import Iterable
+
 from reportlab.lib.colors import Color
 
 from hil.report.blocks import AMBER, GREEN, PALE_AMBER, PALE_RED, RED, SMALL, Text
 from hil.report.findings import LETTERS
-from hil.report.plot import Pen
-from hil.results.records import ShotVerdict
+from hil.report.plot import Figure, Pen, gauge
+from hil.results.records import Shot, ShotVerdict
 
 PENS = {
     "pass": Pen(GREEN, 0.6, shape="circle"),
@@ -27,3 +29,12 @@ KEY = (
 
 def letter(verdict: ShotVerdict | None, *, bold: bool = False) -> Text:
     return Text(LETTERS[verdict], SMALL, "centre", bold=bold or verdict in TINTS, after=0)
+
+
+def tints(column: int, verdicts: Iterable[ShotVerdict | None]) -> dict[tuple[int, int], Color]:
+    """For a table with a verdict in each row."""
+    return {(column, row): TINTS[verdict] for row, verdict in enumerate(verdicts) if verdict in TINTS}
+
+
+def shares_gauge(shots: Iterable[Shot], width: float) -> Figure:
+    return gauge([(s.share_of_limit, PENS[s.verdict]) for s in shots if s.share_of_limit is not None], width)

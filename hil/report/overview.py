@@ -1,7 +1,6 @@
-"""Results at a glance: trips against the limit curve, the masking matrix, and detection times by condition."""
+"""Results at a glance: trips against the limit curve, and the masking matrix."""
 
 from collections.abc import Iterator, Sequence
-from statistics import median
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,10 @@ from reportlab.lib.colors import Color, black
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable
 
-from hil.report.blocks import PAD, SMALL, WIDTH, Heading, Text, caption, column_widths, table
-from hil.report.findings import LETTERS, Findings, case_name, percent
-from hil.report.marks import MISSED, PENS, TINTS, letter
-from hil.report.plot import Axes, Figure, Pen, Scale, gauge, legend
+from hil.report.blocks import SMALL, WIDTH, Heading, Text, caption, table
+from hil.report.findings import LETTERS, Findings, percent
+from hil.report.marks import MISSED, PENS, TINTS
+from hil.report.plot import Axes, Figure, Pen, Scale, legend
 from hil.results.records import Shot
 from hil.results.tally import grouped, largest_share
 from hil.results.verdict import worst
@@ -106,42 +105,3 @@ def _margin(shots: Sequence[Shot]) -> str:
         return "no trip"
     share = largest_share(shots)
     return "" if share is None else f"{'+' if share <= 1 else '−'}{percent(abs(1 - share))}"
-
-
-def by_condition(findings: Findings) -> Iterator[Flowable]:
-    """For a plan that claims no conformity, and so has no matrix of clauses."""
-    cases = grouped(findings.played, lambda shot: shot.case).values()
-    if arcs := [shots for shots in cases if shots[0].expect == "trip"]:
-        shares = (36, 9, 9, 9, 9, 9, 16, 9)
-        header = ("Condition", "Arcs detected", "Fastest, ms", "Median, ms", "Slowest, ms", "Limit, ms")
-        room = column_widths(shares)[6] - 2 * PAD
-        yield Heading("Detection times by condition", 1)
-        rows = [_condition(shots, room) for shots in arcs]
-        yield table((*header, "Share of the limit", "Verdict"), rows, shares, centred=(1, 2, 3, 4, 5, 7))
-        yield caption("Times include any opening time. The bar is the limit.")
-    if holds := [shots for shots in cases if shots[0].expect == "hold"]:
-        yield Heading("Unwanted trips by condition", 1)
-        rows = [
-            [
-                case_name(shots[0].case, shots[0].clause),
-                f"{sum(shot.trip_at_s is not None for shot in shots)} of {len(shots)}",
-                f"{sum(shot.duration_s for shot in shots):.1f}",
-                letter(worst(shots)),
-            ]
-            for shots in holds
-        ]
-        header_of_holds = ("Condition", "Shots that tripped", "Signal played, s", "Verdict")
-        yield table(header_of_holds, rows, (57, 20, 20, 9), centred=(1, 2, 3))
-
-
-def _condition(shots: Sequence[Shot], room: float) -> list[str | Flowable]:
-    times_s = [s.trip_time_s for s in shots if s.trip_time_s is not None and not s.before_arc]
-    limits = sorted({f"{s.limit_s * 1000:.0f}" for s in shots if s.limit_s}, key=float)
-    return [
-        case_name(shots[0].case, shots[0].clause),
-        f"{len(times_s)} of {len(shots)}",
-        *(f"{pick(times_s) * 1000:.1f}" if times_s else "–" for pick in (min, median, max)),
-        " to ".join(dict.fromkeys(limits[:1] + limits[-1:])) or "by count",
-        gauge([(s.share_of_limit, PENS[s.verdict]) for s in shots if s.share_of_limit is not None], room),
-        letter(worst(shots)),
-    ]

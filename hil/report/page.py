@@ -21,7 +21,11 @@ def run_page(findings: Findings) -> bytes:
 
 
 def _shot(findings: Findings, shot: Shot) -> dict[str, Any]:
-    keys = shot.model_dump(mode="json", exclude_none=True) | {"share": shot.share_of_limit, "trace": None}
+    keys = shot.model_dump(mode="json", exclude_none=True) | {
+        "share": shot.share_of_limit,
+        "deadline": shot.deadline_s,
+        "trace": None,
+    }
     if trace := findings.trace(shot):
         keys["trace"] = {
             "outline": _packed(trace.outline_a, trace.outline_s),

@@ -8,6 +8,7 @@ from hil.report import front, method, overview, reservations
 from hil.report.blocks import INK, Heading, Text
 from hil.report.circuits import circuits
 from hil.report.clauses import clause_tables
+from hil.report.conditions import by_condition
 from hil.report.document import Contents, build_pdf
 from hil.report.findings import Findings
 from hil.report.waveforms import waveforms
@@ -30,7 +31,7 @@ def _story(findings: Findings) -> Iterator[Flowable]:
     yield Text("Contents", 13, bold=True, colour=INK)
     yield Contents()
     yield from method.method(findings)
-    by_kind = overview.masking_matrix if findings.run.claims_conformity else overview.by_condition
+    by_kind = overview.masking_matrix if findings.run.claims_conformity else by_condition
     if figures := [*overview.limit_curves(findings), *by_kind(findings)]:
         yield Heading("Results at a glance")
         yield from figures

@@ -54,16 +54,16 @@ def waveform(shot: Shot, trace: Trace) -> Figure:
         shown = []
         for pen, name, at_s in events(shot):
             part.upright(at_s, pen)
-            if whole.upright(at_s, pen) or pen is not LIMIT:
-                shown.append((pen, f"{name} at {at_s:.4f} s"))
+            shown.append((pen, f"{name} at {at_s:.4f} s" + " (off the plot)" * (not whole.upright(at_s, pen))))
         legend(canvas, 38, 105, shown)
 
     return Figure(HEIGHT, paint, after=7)
 
 
 def events(shot: Shot) -> list[tuple[Pen, str, float]]:
-    limit_at_s = None if shot.arc_onset_s is None or shot.limit_s is None else shot.arc_onset_s + shot.limit_s
-    moments = ((ONSET, "arc onset", shot.arc_onset_s), (TRIP, "trip", shot.trip_at_s), (LIMIT, "limit", limit_at_s))
+    limit = "limit" if shot.trip_at_s is None else "latest trip within the limit"
+    onset = "arc due" if shot.before_arc else "arc onset"
+    moments = ((ONSET, onset, shot.arc_onset_s), (TRIP, "trip", shot.trip_at_s), (LIMIT, limit, shot.deadline_s))
     return [(pen, name, at_s) for pen, name, at_s in moments if at_s is not None]
 
 

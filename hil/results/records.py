@@ -51,11 +51,20 @@ class Shot(Record):
     @property
     def share_of_limit(self) -> float | None:
         """How much of its limit a trip on an arc used."""
-        if self.trip_time_s is None or self.before_arc:
+        if self.trip_time_s is None or self.before_arc or not self.played:
             return None
         if self.limit_half_cycles and self.half_cycles is not None:
             return self.half_cycles / self.limit_half_cycles
         return self.trip_time_s / self.limit_s if self.limit_s else None
+
+    @property
+    def deadline_s(self) -> float | None:
+        """From the start of the replay: when its time ran out. For a trip, the latest command that would have done."""
+        if self.arc_onset_s is None or self.limit_s is None:
+            return None
+        if self.trip_at_s is None or self.trip_time_s is None:
+            return self.arc_onset_s + self.limit_s
+        return self.trip_at_s + self.limit_s - self.trip_time_s
 
     @property
     def before_arc(self) -> bool:

@@ -14,7 +14,7 @@ function choose(chosen) {
   $("keys").replaceChildren();
   for (const [key, value] of Object.entries(shot)) {
     const text = typeof value === "object" ? JSON.stringify(value) : value;
-    if (!["trace", "share", "case", "reason"].includes(key) && !["[]", "{}", ""].includes(text)) addRow($("keys"), [[key, "number"], [text]]);
+    if (!["trace", "share", "deadline", "case", "reason"].includes(key) && !["[]", "{}", ""].includes(text)) addRow($("keys"), [[key, "number"], [text]]);
   }
   $("plot").hidden = !shot.trace;
   if (!shot.trace) return;
@@ -38,7 +38,7 @@ function draw(dragTo) {
   const room = 0.12 * (high - low) || 1, range = seen.length ? [low - room, high + room] : [-1, 1];
   frame = axes($("wave"), view, range, "Time from the start of the replay, s", "Current, A");
   frame.line(seen, colours.ink);
-  const events = [["arc onset", shot.arc_onset_s, colours.amber, [6, 3]], ["trip", shot.trip_at_s, colours.fail, []], ["limit", shot.arc_onset_s + shot.limit_s, "#000", [2, 3]]];
+  const events = [["arc onset", shot.arc_onset_s, colours.amber, [6, 3]], ["trip", shot.trip_at_s, colours.fail, []], ["limit", shot.deadline, "#000", [2, 3]]];
   events.forEach(([name, at, colour, dash], place) => {
     if (!Number.isFinite(at) || at < view[0] || at > view[1]) return;
     frame.line([[at, range[0]], [at, range[1]]], colour, 2, dash);

@@ -1,0 +1,1 @@
+"""A night's unattended testing: check, deploy, run, compare, triage, tidy and tell."""

@@ -1,0 +1,34 @@
+"""Lets a test upset the bench: TROUBLE="kill:4" kills the run as its fourth replay begins."""
+
+import itertools
+import os
+import resource
+import signal
+from pathlib import Path
+
+from hil.bench.virtual import VirtualBench
+from hil.errors import BenchError
+
+what, _, when = os.environ.get("TROUBLE", "none:0").partition(":")
+count, replay = itertools.count(1), VirtualBench.replay
+
+
+def troubled(self, stimulus):
+    number = next(count)
+    with Path(__file__).with_name("replays.log").open("a") as log:
+        print(stimulus.seed, file=log)
+    if what == "unplugged" and number >= int(when):
+        raise BenchError("the generator does not answer")
+    if number == int(when):
+        if what == "glitch":
+            raise BenchError("the scope's reply was garbled")
+        if what == "full":
+            resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))
+        else:
+            os.kill(os.getpid(), {"kill": signal.SIGKILL, "interrupt": signal.SIGINT}[what])
+    return replay(self, stimulus)
+
+
+VirtualBench.replay, VirtualBench.retries = troubled, 1
+if what == "objection":
+    VirtualBench.objections = lambda self: ["the scope's calibration has expired"]
