@@ -14,11 +14,12 @@ from pydantic import Field, NonNegativeFloat, PrivateAttr, model_validator
 from hil.config import File, read_toml, validate
 from hil.duts.front_end import Input
 from hil.duts.terminals import Terminals
-from hil.errors import InputError
+from hil.errors import DeviceError, InputError
 from hil.waveform import Samples
 
 KINDS = ("python", "native", "pi", "stm32", "wired")
 MAX_BLOCK_S = 0.02
+STAND_IN = {"stand-in": "emulated on the computer that ran the plan; no board was tested"}
 
 
 @dataclass(frozen=True)
@@ -135,3 +136,17 @@ def claimed(what: str, wait_s: float = 0.0) -> Iterator[None]:
         raise InputError(f"{what} is in use by another run or worker: wait for it, and leave out -n") from None
     with held:
         yield
+
+
+def agree(witness: str, latched: bool, tripped: bool) -> None:
+    """The time comes from the trip line alone. What the device says of itself is a cross-check."""
+    if latched != tripped:
+        says, line = ("it tripped", "stayed idle") if latched else ("it did not trip", "showed a trip")
+        raise DeviceError(f"{witness} says that {says}, but the trip line {line}: check its wiring and its levels")
+
+
+def files_in(paths: Iterable[Path]) -> Iterator[Path]:
+    """The files among `paths`, and those in the folders among them."""
+    for path in paths:
+        found = sorted(path.rglob("*")) if path.is_dir() else [path]
+        yield from (file for file in found if file.is_file() and "__pycache__" not in file.parts)

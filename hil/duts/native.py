@@ -1,16 +1,18 @@
 """The `native` kind: a shared library with the interface of devices/afdd.h, in a child process."""
 
 import os
+import re
 import shlex
 import subprocess
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import Self
 
 from pydantic import model_validator
 
+from hil.agent.detector import named_files
 from hil.config import RelativePath
 from hil.duts.device import Device, DeviceFile, claimed, file_hashes
 from hil.duts.hosted import HostedDevice
@@ -97,8 +99,5 @@ def _build(command: str, folder: Path, library: Path, log_folder: Path) -> dict[
             log.seek(start)
             said = log.read().decode(errors="replace").splitlines()[-SHOWN_LINES:]
             raise DeviceError("\n".join([f"the `build` command {failure}:", *said]))
-    named = []
-    for word in shlex.split(command, posix=os.name != "nt"):
-        with suppress(OSError):  # a word too long to be a name
-            named += [folder / word] if (folder / word).is_file() and not Path(word).is_absolute() else []
-    return file_hashes(named)
+    words = [word.strip("'\"") for word in re.findall(r"""'[^']*'|"[^"]*"|\S+""", command)]
+    return file_hashes(folder / path for path in named_files(words, folder))

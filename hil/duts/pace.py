@@ -1,13 +1,17 @@
 """What waiting on a device costs: a real processor's backlog, and a run's patience with one that goes silent."""
 
-from collections.abc import Mapping
-from typing import Any
+import time
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 from hil.duts.device import Response
 from hil.errors import DeviceError
 
 MAX_SILENCES_IN_A_ROW = 4  # more than the three shots of one case
 MAX_SILENCES = 12
+FIRST_PAUSE_S, LONGEST_PAUSE_S = 0.002, 0.2
+
+T = TypeVar("T")
 
 
 class Pace:
@@ -49,3 +53,16 @@ class Patience:
 
     def answered(self) -> None:
         self.in_a_row = 0
+
+
+def retried(attempt: Callable[[], T], timeout_s: float) -> T:
+    """For a device that may still be booting. It is asked twice at least: one lost request can use up the time."""
+    deadline_s, pause_s = time.monotonic() + timeout_s, FIRST_PAUSE_S
+    while True:
+        try:
+            return attempt()
+        except DeviceError:
+            if time.monotonic() > deadline_s and pause_s > FIRST_PAUSE_S:
+                raise
+        time.sleep(pause_s)
+        pause_s = min(2 * pause_s, LONGEST_PAUSE_S)
