@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,6 @@ class Watch:
         elapsed_s = time.monotonic() - self.began_s
         self.stopping.set()
         self.thread.join()
-        self.converter.close()
         if self.error:
             raise self.error
         return {
@@ -51,17 +51,21 @@ class Watch:
 
     def _run(self) -> None:
         try:
-            # Whole blocks, however the converter hands them over: the detector sees what it sees on the virtual bench.
-            pending = np.zeros((0, len(self.scales)))
-            while not self.stopping.is_set() and self.trip_sample is None:
-                if len(pending) < self.block:
-                    readings = self.converter.read(self.block - len(pending))
-                    pending = np.concatenate([pending, np.reshape(readings, (-1, len(self.scales)))])
-                else:
-                    self._judge(pending[: self.block])
-                    pending = pending[self.block :]
+            with closing(self.converter):
+                self._read()
         except BaseException as error:
             self.error = error
+
+    def _read(self) -> None:
+        """In whole blocks, however the converter hands them over: the detector sees what the virtual bench gave it."""
+        pending = np.zeros((0, len(self.scales)))
+        while not self.stopping.is_set() and self.trip_sample is None:
+            if len(pending) < self.block:
+                readings = self.converter.read(self.block - len(pending))
+                pending = np.concatenate([pending, np.reshape(readings, (-1, len(self.scales)))])
+            else:
+                self._judge(pending[: self.block])
+                pending = pending[self.block :]
 
     def _judge(self, readings: Any) -> None:
         began_s = time.perf_counter()

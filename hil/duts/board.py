@@ -1,5 +1,6 @@
 """Our folder on a board: the files sent to it, and the one process that we run there."""
 
+import hashlib
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -23,6 +24,7 @@ class Board:
             path = quote(folder.removeprefix("~/"))  # a command starts in the user's home
             self.folder = PurePosixPath(self.must(f"mkdir -p -- {path} && cd -- {path} && pwd", f"making {folder}"))
             self.pid_file = quote(str(self.folder / PID_FILE))
+            self.mark = "afdd-hil-" + hashlib.sha256(str(self.folder).encode()).hexdigest()[:16]
             self.kill()
         except BaseException:
             self.connection.close()
@@ -55,13 +57,15 @@ class Board:
                 target.write_text(f"not fetched: {error.strerror}\n")
 
     def launch(self, script: str) -> "Remote":
-        """sshd makes it the leader of a process group. Its command line must go on naming our folder."""
+        """sshd makes it the leader of a process group. If it execs, it must keep `mark` in its command line."""
         self.kill()
-        return Remote(self, f"echo $$ >{self.pid_file} && cd {quote(str(self.folder))} || exit\n{script}")
+        return Remote(
+            self, f"# {self.mark}\necho $$ >{self.pid_file} && cd {quote(str(self.folder))} || exit\n{script}"
+        )
 
     def kill(self) -> None:
         # After a reboot that number may be another program's, hence the look at its command line.
-        ours = f'grep -qsF -- {quote(str(self.folder))} "/proc/$pid/cmdline"'
+        ours = f'grep -qsF {self.mark} "/proc/$pid/cmdline"'
         self.must(
             f"pid=$(cat {self.pid_file} 2>/dev/null) || exit 0\n"
             f'if {ours}; then kill -KILL "-$pid" 2>/dev/null; fi\n'

@@ -53,6 +53,10 @@ class _SerialClient(ModbusSerialClient):
         return received
 
 
+class _TcpClient(ModbusTcpClient):
+    _run_async = False  # on a plain socket, as pymodbus's own TLS client is, not through an event loop's thread
+
+
 class Link:
     def __init__(self, modbus: Modbus, timeout_s: float) -> None:
         self.modbus, self.timeout_s, self.serial = modbus, timeout_s, modbus.link == "serial"
@@ -62,7 +66,7 @@ class Link:
             settings: dict[str, Any] = {"baudrate": modbus.baud, "parity": modbus.parity, "stopbits": modbus.stop_bits}
             self.client = _SerialClient(str(modbus.serial_port), timeout=timeout_s, retries=0, **settings)
         else:
-            self.client = ModbusTcpClient(str(modbus.host), port=modbus.port, timeout=timeout_s, retries=0)
+            self.client = _TcpClient(str(modbus.host), port=modbus.port, timeout=timeout_s, retries=0)
         standard_s = max(3.5 * 11 / modbus.baud, 0.00175) if self.serial else 0.0
         self.silence_s = standard_s if modbus.silence_s is None else modbus.silence_s
 

@@ -47,6 +47,7 @@ class ModuleDevice(Device):
             # The bench may have just switched its power.
             retried(lambda: self.link.write(self.map.reset), self.file.ready_timeout_s)
             self._await("become ready", self.map.ready)
+            retried(self._recognise, self.file.ready_timeout_s)
             if self.map.latch.is_true(self.link.read(self.map.latch)):
                 raise DeviceError("the module's trip latch is still set after a reset")
             self.before = self._counters()

@@ -45,7 +45,7 @@ class AgentDevice(HostedDevice):
             # The agent ignores its argument, which is there to be seen in its command line.
             return board.launch(
                 f"export PYTHONPATH={quote(str(root / 'code'))}\n"
-                f"cd {quote(str(workplace))} && exec {python} -u -m hil.agent {quote(str(root))}"
+                f"cd {quote(str(workplace))} && exec {python} -u -m hil.agent {board.mark}"
             )
 
         super().__init__(file, file.entry, file.entry, file.options, launch)
