@@ -8,11 +8,13 @@ from hil.waveform import Samples, Waveform
 
 WORKING_RATE_HZ = 100_000  # resolves 10 µs of the 0.42 ms
 SINE_SHORTFALL_S = 0.2e-3  # a complete half-wave conducts no less than a sine of its height does, within this
+SINE_EXCESS_S = 1e-3  # nor more, within this
+APART = 0.6  # of a half-period: the pause that ends a half-cycle
 SINE_MISFIT = 0.06  # RMS departure from that sine, over its RMS; a distorted supply gives up to 0.05
 
 
 def arcing_half_cycles(current: Waveform, mains_hz: float, prospective_a: float, onset_s: float) -> tuple[float, ...]:
-    """When each begins. A half-cycle is all the current of one sign that flows within half a period."""
+    """When each begins. A half-cycle is current of one sign, however it sputters, up to a long pause."""
     current = thinned(current, WORKING_RATE_HZ)
     samples, rate_hz = current.samples, current.rate_hz
     threshold_a, half = MIN_SHARE * prospective_a, rate_hz / mains_hz / 2
@@ -20,8 +22,7 @@ def arcing_half_cycles(current: Waveform, mains_hz: float, prospective_a: float,
     starts_s = []
     for sign in (1, -1):
         own = flowing[sign * samples[flowing] > 0]
-        while len(own):
-            pulse, own = np.split(own, [np.searchsorted(own, own[0] + 1.25 * half)])
+        for pulse in np.split(own, np.flatnonzero(np.diff(own) > APART * half) + 1) if len(own) else ():
             wave = sign * samples[pulse[0] : pulse[-1] + 1]
             if (
                 pulse[-1] / rate_hz >= onset_s
@@ -37,4 +38,5 @@ def _is_whole_sine(wave: Samples, conducting: int, threshold_a: float, half: flo
     peak_a = max(float(wave @ shape / (shape @ shape)), threshold_a)
     of_a_sine = half * 2 / np.pi * np.arccos(threshold_a / peak_a)
     misfit = np.linalg.norm(wave - peak_a * shape) / np.linalg.norm(wave)
-    return bool(conducting >= of_a_sine - max(SINE_SHORTFALL_S * rate_hz, 1) and misfit <= SINE_MISFIT)
+    as_long = -max(SINE_SHORTFALL_S * rate_hz, 1) <= conducting - of_a_sine <= SINE_EXCESS_S * rate_hz
+    return bool(as_long and misfit <= SINE_MISFIT)

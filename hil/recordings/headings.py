@@ -1,6 +1,7 @@
 """What the rows above a text file's numbers say: names, units and the sample interval."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,15 +36,18 @@ def headings(table: Table) -> dict[int, Heading]:
     ):
         name_row = []  # a title
 
+    in_volts = not table.header and "BaseUnit:eRS_UNIT_LEVEL_V" in _rohde_schwarz_header(table.path).split("\n")
     found = {}
     for c in columns:
-        text = cell(name_row, c).lstrip("#% ")
+        text = unicodedata.normalize("NFKC", cell(name_row, c)).lstrip("#% ")
         name, unit = units.split_heading(text)
         name = text if "_" in text or not name else name  # `current_a` is known by its whole name
         if (below := cell(unit_row, c).strip("()[] ")).lower() not in _UNIT_ROW_WORDS:
-            name, unit = text, below
+            name, unit = name if unit == below else text, below
         name = _setting(table, "channel data", c) or name or _setting(table, "source", c)
-        found[c] = Heading(name, units.symbol(unit or _setting(table, "vertical units|y ?units", c) or None))
+        found[c] = Heading(
+            name, units.symbol(unit or _setting(table, "vertical units|y ?units", c) or "V" * in_volts or None)
+        )
     return found
 
 
@@ -53,7 +57,7 @@ def _is_unit_row(rows: list[list[str]], columns: list[int]) -> bool:
     if len(rows) > 1 and all(cell(rows[-2], c) for c in columns) and units.factor(cells[0], "s"):
         return True
     fits = [is_unit or text.lower() in _UNIT_ROW_WORDS for is_unit, text in zip(known, cells, strict=True)]
-    return len(rows) > 1 and any(known) and all(fits)
+    return len(rows) > 1 and (any(known) or "-" in cells) and all(fits)
 
 
 def _check_width(table: Table, name_row: list[str]) -> None:

@@ -15,8 +15,10 @@ from hil.recordings.unrepeated import CELLS, COMPARED, ONE_CYCLE, RUNNING_UP, Ch
 from hil.waveform import Waveform
 
 CLEAR = math.log(2.0)  # the contrast of a change that an arc's own bursts and a load's own noise do not reach
+FAINT = math.log(1.3)
 RISE = 1.25  # a series arc lowers the current, so a rise by this ratio is a switch-on
 START_UP = 1.2  # a current that falls by this ratio after its switch-on is a motor's
+NEAR_ZERO_S = 0.3e-3  # around a zero of the supply, a gap has too little voltage to show
 RUN_UP_S = 0.2  # at the least
 KINK = 2.5  # a break in a run-up's smooth fall
 ARC_DROP = 0.06  # more than a neighbour's start takes from a resistor's current, and less than an arc does
@@ -38,7 +40,7 @@ def proposed_onset(current: Waveform, mains_hz: float, arc_voltage: Waveform | N
         # The silence after a break would pass for cycles that repeat again.
         return _from_current(wave.between(0, stops_s(wave, mains_hz, 0.0)), mains_hz)
     at_s = gap_opens_s(arc_voltage, current, mains_hz)
-    return None if at_s is None else Onset(at_s, resolution_s(current), "voltage appears across the gap")
+    return None if at_s is None else Onset(at_s, resolution_s(current) + NEAR_ZERO_S, "voltage appears across the gap")
 
 
 def _from_current(wave: Waveform, mains_hz: float) -> Onset | None:
@@ -47,9 +49,8 @@ def _from_current(wave: Waveform, mains_hz: float) -> Onset | None:
     if wave.duration_s < 10 * half_s or wave.rate_hz * cell_s < 1 or not np.ptp(wave.samples) > 0:
         return None
     cells, swing = unrepeated(wave, mains_hz, ONE_CYCLE), _swing(wave, mains_hz)
-    change, on = lasting_change(cells, 2 * CELLS), _switch_on(swing, cells)
-    if change and change.contrast < CLEAR:
-        change = None
+    best, on = lasting_change(cells, 2 * CELLS), _switch_on(swing, cells)
+    change = best if best and best.contrast > CLEAR else None
     if on is not None and (change is None or change.cell > on - 2 * CELLS):
         running = swing[on // (2 * CELLS) + 1 :]
         if len(running) > 4 and running[:2].max() > START_UP * np.quantile(running[len(running) // 2 :], 0.9):
@@ -63,10 +64,17 @@ def _from_current(wave: Waveform, mains_hz: float) -> Onset | None:
             return Onset(0.0, half_s, "it has an arc's shoulders from its first cycle")
     if change:
         return _first_or_second(cells, swing, change, half_s)
+    return _unclear(cells, float(swing.max()), best, on, half_s)
 
-    rms_a = float(swing.max())
+
+def _unclear(cells: Floats, rms_a: float, best: Change | None, on: int | None, half_s: float) -> Onset | None:
+    """No change stands out: a noisy load hides it, the arc was there from the start, or it is a steady one."""
+    cell_s = half_s / CELLS
     if _is_irregular(cells[:, 2 * CELLS :], rms_a):
-        return Onset(0.0, half_s, "it is irregular from its first cycle")
+        rough = 2 * CELLS + int((cells[1, 2 * CELLS :] >= np.quantile(cells[1, 2 * CELLS :], 0.97)).argmax())
+        if best and best.contrast > FAINT and COMPARED * CELLS < best.cell <= rough + CELLS:
+            return Onset((best.cell + 0.5) * cell_s, 4 * half_s, "the cycles repeat less well, under a load's noise")
+        return Onset(0.0, rough * cell_s, "it is irregular, and shows no beginning")
     steps = np.flatnonzero(cells[0, 2 * CELLS :] > max(STEP * rms_a, 4 * np.quantile(cells[0], 0.75)))
     if len(steps) and on is None:
         return Onset((steps[0] + 2 * CELLS) * cell_s, half_s, "its shape changes once, as with a steady arc")

@@ -18,6 +18,7 @@ SMALL_CHARS = 400_000  # up to here, parsing in Python is quicker than importing
 MAX_COLUMNS = 256
 SAMPLE_ROWS = 400
 MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--", "---"}
+_DAMAGED = re.compile(r"#[\w/]+[!?]|#?n/a|null|\W?\d+[^\w\s]\d+", re.IGNORECASE)
 
 Block = list[NDArray[np.float64]]  # an array for each column of numbers
 
@@ -47,14 +48,11 @@ class Table:
         late = list(rows.values())[len(rows) // 2 :]
         if (width := max(map(len, late))) > MAX_COLUMNS:
             raise InputError(f"it has {width} columns, over the limit of {MAX_COLUMNS}: save a sample on each row")
-        columns = [c for c in range(width) if 2 * sum(is_number(cell(row, c)) for row in late) > len(late)]
+        columns = [c for c in range(width) if 5 * sum(is_number(cell(row, c)) for row in late) > len(late)]
         if not columns:
             raise InputError(f"it has no column of numbers; one of its lines is `{list(filled.values())[-1][:60]}`")
 
-        def holds_values(row: list[str]) -> bool:
-            return is_number(cell(row, columns[0])) and (len(row) > 1 or len(columns) == 1)
-
-        first = next((n for n, row in rows.items() if holds_values(row)), len(lines))
+        first = list(rows)[_header_rows(list(rows.values()), columns)]
         header, body = [row for n, row in rows.items() if n < first], [row for n, row in rows.items() if n >= first]
         dialect = Dialect.of(separator, (cell(row, c) for row in body for c in columns))
         return cls(path, dialect, header, body[:SAMPLE_ROWS], columns, max(map(len, [*late, *body[:50]])), first)
@@ -107,6 +105,17 @@ class Table:
                     )
                 values.append(math.nan if value is None else value)
         return list(np.array(values, float).reshape(-1, len(self.columns)).T)
+
+
+def _header_rows(rows: list[list[str]], columns: list[int]) -> int:
+    """How many rows stand above the values. A first row of values that is damaged must not pass for headings."""
+    lead, *others = columns
+    count = next((n for n, row in enumerate(rows) if is_number(cell(row, lead)) and (row[1:] or not others)), 0)
+    if count and _DAMAGED.fullmatch(cell(rows[count - 1], lead)):
+        return count - 1
+    if count > 1 and others and all(is_number(cell(rows[count - 1], c)) for c in others):
+        return count - all(cell(rows[count - 2], c) and not is_number(cell(rows[count - 2], c)) for c in columns)
+    return count
 
 
 def cell(row: list[str], column: int) -> str:
