@@ -8,22 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.detectors.tflite import TfliteModel
-from hil.detectors.windows import WindowedDetector
+from hil.detectors.windows import WindowedDetector, carries_current, min_max
 
 WINDOW = 800  # 20 ms at 40 kS/s
 # Class 2n is an arc in the nth of these, and class 2n + 1 its normal running.
 LOAD_CLASSES = ("resistive", "motor", "gas_discharge", "power_electronics")
+IDLE = 1  # the class given to a window with no current
 
 # The paper's Table 10: (currents at which the value changes, values).
 ARC_CYCLES = ((3, 6, 13, 20), (25, 15, 10, 6, 3))
 NO_ARC_CYCLES = ((6, 20), (5, 3, 1))
 DELTA = (0, 2, 1, 3)
-
-
-def min_max(windows: NDArray[np.float32]) -> NDArray[np.float32]:
-    low = windows.min(axis=-1, keepdims=True)
-    scaled: NDArray[np.float32] = (windows - low) / np.maximum(windows.max(axis=-1, keepdims=True) - low, 1e-9)
-    return scaled
 
 
 class ArcEffNet(WindowedDetector):
@@ -37,11 +32,14 @@ class ArcEffNet(WindowedDetector):
         self.load = 0
 
     def classify(self, window_a: NDArray[np.float32]) -> int:
-        return int(self.model(min_max(window_a)).argmax())
+        return int(self.model(min_max(window_a)).argmax()) if carries_current(window_a) else IDLE
+
+    def sees_arc(self, window_a: NDArray[np.float32]) -> bool:
+        return self.classify(window_a) % 2 == 0
 
     def trips(self, window_a: NDArray[np.float32]) -> bool:
         """The paper's flow chart is a figure, so this is its text: enough quiet cycles in a row clear the count."""
-        rms_a = float(np.sqrt(np.mean(np.square(window_a))))
+        rms_a = float(window_a @ window_a / WINDOW) ** 0.5
         self.load, normal = divmod(self.classify(window_a), 2)
         if normal:
             self.quiet += 1

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from numpy.typing import NDArray
 
 from hil.detectors.tflite import TfliteModel
 from hil.errors import HilError, InputError
+from hil.training.examples import Examples
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 try:
@@ -19,7 +21,7 @@ try:
 except ImportError as error:
     raise InputError("training needs the `train` extra: pip install '.[train]'") from error
 
-__all__ = ["effnet_block", "keras", "save_tflite"]
+__all__ = ["classes_by", "effnet_block", "keras", "save_tflite", "shuffled"]
 
 MATCH = 1e-3
 
@@ -34,6 +36,18 @@ def effnet_block(x: Any, channels: int) -> Any:
     x = activated(keras.layers.SeparableConv1D(channels, 3, padding="same")(x))
     x = keras.layers.MaxPooling1D(2)(x)
     return activated(keras.layers.Conv1D(2 * channels, 2, strides=2)(x))
+
+
+def shuffled(examples: Examples, size: int, seed: int) -> Iterator[tuple[NDArray[Any], NDArray[Any]]]:
+    """Batches without end, so that an epoch is a number of steps whatever the number of examples."""
+    rng = np.random.default_rng(seed)
+    while True:
+        order = np.resize(rng.permutation(len(examples.y)), (-(-len(examples.y) // size), size))
+        yield from ((examples.x[batch], examples.y[batch]) for batch in order)
+
+
+def classes_by(model: Any) -> Callable[[NDArray[Any]], NDArray[Any]]:
+    return lambda x: model.predict(x, batch_size=128, verbose=0).argmax(axis=1)
 
 
 def save_tflite(model: Any, path: Path, examples: NDArray[np.float32]) -> None:

@@ -13,7 +13,7 @@ from rich.progress import track
 from hil.circuit.scenario import Scenario
 from hil.circuit.solver import solve
 from hil.plan.conditions import solver_rate_hz
-from hil.training.circuits import CLASS_OF, STANDARD_LOADS, Keys, LoadClass, draw_arc, draw_load, draw_supply
+from hil.training.circuits import CLASS_OF, Keys, LoadClass
 from hil.waveform import Waveform
 
 Arrays = tuple[NDArray[Any], ...]
@@ -29,6 +29,8 @@ class LabelledShot:
     load: str
     load_class: LoadClass
     arc_peak_a: float = 0.0  # the median over its half-cycles
+    faulty: tuple[str, ...] = ()  # in the four-branch network, the branches behind the arc
+    voltage: Waveform | None = None
 
 
 def shot_rng(number: int, seed: int = 0) -> np.random.Generator:
@@ -44,7 +46,14 @@ def examples_by_split(make: Callable[[np.random.Generator], Arrays], count: int,
 
 
 def simulate(
-    rng: np.random.Generator, supply: Keys, branches: list[Keys], duration_s: float, rate_hz: float, load: str
+    rng: np.random.Generator,
+    supply: Keys,
+    branches: list[Keys],
+    duration_s: float,
+    rate_hz: float,
+    load: str,
+    *,
+    voltage: bool = False,
 ) -> LabelledShot:
     """An arc on the supply side is a neighbour's, and leaves the shot a healthy one."""
     scenario = Scenario.model_validate(
@@ -58,7 +67,7 @@ def simulate(
             "branch": branches,
         }
     )
-    solution = solve(scenario, voltage=False)
+    solution = solve(scenario, voltage=voltage)
     own = any(b.arc for top in scenario.branch if top.side == "load" for b in top.walk()) and solution.arcing
     return LabelledShot(
         solution.current,
@@ -67,23 +76,5 @@ def simulate(
         load,
         CLASS_OF[load],
         float(np.median([half.peak_a for half in solution.arcing])) if own else 0.0,
+        voltage=solution.voltage,
     )
-
-
-def laboratory_shot(rng: np.random.Generator, rate_hz: float, duration_s: float, spread: float = 0.1) -> LabelledShot:
-    """As the papers took theirs: one of the standard's loads, healthy and then arcing, at times beside a resistor."""
-    supply = draw_supply(rng, 230, 50)
-    name = "resistor" if rng.random() < 0.3 else str(rng.choice(STANDARD_LOADS[1:]))
-    arc = draw_arc(rng, 230) | {"onset_s": duration_s * rng.uniform(0.45, 0.6)}
-    load: Keys = {"load": draw_load(rng, name, supply, spread)}
-    if rng.random() < 0.25:
-        load["on_s"] = [(1e-4, 1e6)]
-    beside = {"load": {"type": "resistor", "resistance_ohm": supply["voltage_v"] / rng.uniform(2.8, 6)}}
-    layouts: list[list[Keys]] = [
-        [load | {"arc": arc}],
-        [load, beside | {"arc": arc}],
-        [load | {"arc": arc}, beside],
-        [{"arc": arc, "branch": [load, beside]}],
-    ]
-    layout = 0 if name == "resistor" else rng.choice(4, p=[0.55, 0.15, 0.15, 0.15])
-    return simulate(rng, supply, layouts[layout], duration_s, rate_hz, name)
