@@ -1,0 +1,1 @@
+"""Puts several devices through the same shots, plans and recordings, and sets their figures side by side."""

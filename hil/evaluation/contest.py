@@ -1,0 +1,106 @@
+"""The course that every device is put through."""
+
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from rich.console import Console
+from rich.progress import track
+
+from hil.config import load
+from hil.duts.device import DeviceFile
+from hil.evaluation.contestant import Contestant
+from hil.evaluation.figures import BEYOND, HELD_OUT, RECORDED, Figures, PlanResult
+from hil.plan.conditions import SOLVER_RATES_HZ
+from hil.recordings import compose
+from hil.recordings.labelled import load_labelled
+from hil.recordings.manifest import Manifest, manifests_in
+from hil.results.folder import RUN, RunFolder
+from hil.training.laboratories import rig_shot
+from hil.training.shots import LabelledShot
+
+STREAM = 0xE7A1  # keeps these seeds apart from training's and from a plan's
+DURATION_S = 1.2
+RATE_HZ = SOLVER_RATES_HZ[-1]  # whatever the devices, so that one's figures do not depend on its company
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Course:
+    shots: int  # held out; half as many lie beyond the training range
+    seed: int
+    plans: tuple[Path, ...]
+    repeat: int | None = None
+    recordings: Path | None = None
+
+
+def contest(files: Sequence[DeviceFile], course: Course, folder: Path) -> list[Figures]:
+    recordings = manifests_in(course.recordings) if course.recordings else {}
+    names = _names(files)
+    with ExitStack() as stack:
+        field = [Contestant(f, names[n], folder / "logs" / str(n + 1), stack) for n, f in enumerate(files)]
+        for name, path in _shown(recordings.items(), RECORDED):
+            recording = _recording(name, path)
+            for contestant in field:
+                contestant.study(RECORDED, recording, course.seed)
+        for title, count in ((HELD_OUT, course.shots), (BEYOND, course.shots // 2)):
+            for number in _shown(range(count), title):
+                _shoot(field, title, [STREAM, course.seed, title == BEYOND, number])
+    runs = [(n, plan) for n in range(len(files)) for plan in course.plans]
+    for n, plan in _shown(runs, "Plans"):
+        field[n].figures.plans[plan.name] = _run(plan, files[n], course, folder / "runs" / str(n + 1) / plan.name)
+    return [contestant.figures for contestant in field]
+
+
+def _shoot(field: Sequence[Contestant], title: str, seeds: list[int]) -> None:
+    """Devices of one mains get the very same shot."""
+    shots: dict[tuple[float, float], LabelledShot] = {}
+    voltage = any(contestant.file.input.needs_voltage for contestant in field)
+    seed = int(np.random.SeedSequence(seeds).generate_state(1)[0])
+    for contestant in field:
+        if (mains := (contestant.file.rated_voltage_v, contestant.file.mains_hz)) not in shots:
+            rng = np.random.default_rng(seeds)
+            shots[mains] = rig_shot(rng, RATE_HZ, DURATION_S, title == BEYOND, mains, voltage=voltage)
+        if shots[mains].arc_onset_s is not None:  # the gap never struck
+            contestant.meet(title, shots[mains], seed)
+
+
+def _recording(name: str, path: Path) -> LabelledShot:
+    take, duration_s = load_labelled(path), load(Manifest, path).duration_s
+    take = compose.until_current_stops(take)
+    if duration_s:
+        take = compose.lengthened(take, duration_s)
+    return LabelledShot(take.current, take.mains_hz, take.arc_onset_s, name, "resistive", voltage=take.voltage)
+
+
+def _run(plan: Path, file: DeviceFile, course: Course, out: Path) -> PlanResult:
+    options = {"dut": file.path, "out": out.absolute(), "repeat": course.repeat}
+    if plan.name == "recorded" and course.recordings:
+        options |= {"recordings": course.recordings.absolute(), "repeat": None}
+    words = [f"--hil-{key}={value}" for key, value in options.items() if value is not None]
+    out.mkdir(parents=True)
+    with (out / "pytest.log").open("wb") as log:
+        command = [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", str(plan), *words]
+        subprocess.run(command, stdout=log, stderr=subprocess.STDOUT, check=False)
+    record = next(out.glob(f"*/{RUN}"), None)
+    if record is None:
+        return PlanResult("not run", str(out / "pytest.log"), [])
+    run, shots = RunFolder(record.parent).read()
+    standing = {(shot.case, shot.repeat): shot for shot in shots}  # a retried shot's last attempt
+    return PlanResult(run.verdict_in_words, str(record.parent), list(standing.values()))
+
+
+def _names(files: Sequence[DeviceFile]) -> list[str]:
+    counts = Counter(file.name for file in files)
+    return [file.name + f" ({n})" * (counts[file.name] > 1) for n, file in enumerate(files, 1)]
+
+
+def _shown(items: Iterable[T], title: str) -> Iterable[T]:
+    return track(listed, title, console=Console(stderr=True)) if (listed := list(items)) else ()
