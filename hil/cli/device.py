@@ -24,9 +24,9 @@ def run(args: argparse.Namespace) -> int:
         try:
             with closing(file.open(Path(logs))) as device:
                 facts = {"name": file.name, "kind": file.kind, **device.identity()}
-        except HilError:
-            for log in Path(logs).glob("device.log"):  # there is no run folder to keep it in
-                print(log.read_text(encoding="utf-8", errors="replace"), end="", file=sys.stderr)
+        except HilError as error:
+            if "logs/device.log" in str(error):  # there is no run folder to keep it in
+                print(Path(logs, "device.log").read_text(encoding="utf-8", errors="replace"), end="", file=sys.stderr)
             raise
     for name, fact in facts.items():
         print(f"{name:{max(map(len, facts))}}  {fact}")

@@ -83,7 +83,9 @@ class AgentDevice(HostedDevice):
         heard_s, elapsed_s, latched = report["heard_s"], report["elapsed_s"], report["trip_sample"] is not None
         if report["overruns"]:
             raise DeviceError(f"the converter overran {report['overruns']} times, so the detector missed samples")
-        if not latched and not self.leads and abs(heard_s - elapsed_s) > SLACK_S + SLACK_RATIO * elapsed_s:
+        # The emulated rack does not play in real time.
+        off_clock = not self.leads and abs(heard_s - elapsed_s) > SLACK_S + SLACK_RATIO * elapsed_s
+        if not latched and (off_clock or report["busy_s"] > heard_s + SLACK_S):
             raise DeviceError(
                 f"the detector got {heard_s:.2f} s of samples in {elapsed_s:.2f} s, and computed for "
                 f"{report['busy_s']:.2f} s: the board cannot keep up, or its converter is not at `sample_rate_hz`"

@@ -8,6 +8,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from hil.cli import main
 from hil.duts.device import load_device
 from hil.errors import DeviceError, InputError
 from tests.conftest import ROOT
@@ -103,3 +104,13 @@ def test_the_example_needs_both_shoulders_and_noise(logs):
 def test_the_example_is_clean_c99():
     flags = ["-std=c99", "-Wall", "-Wextra", "-Werror", "-pedantic", "-fsyntax-only"]
     assert subprocess.run(["cc", *flags, ROOT / "devices/threshold.c"]).returncode == 0
+
+
+def test_hil_device_builds_it_and_says_what_it_is(capsys):
+    assert main(["device", str(ROOT / "devices/threshold-c.toml")]) == 0
+    assert hashlib.sha256((ROOT / "devices/threshold.c").read_bytes()).hexdigest() in capsys.readouterr().out
+
+
+def test_hil_device_shows_the_log_of_a_crash(write_device, capsys):
+    assert main(["device", str(write_device("import os; print('last words'); os._exit(3)"))]) == 2
+    assert "last words\nhil: device.py:Detector crashed (exit status 3)" in capsys.readouterr().err
