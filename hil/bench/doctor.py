@@ -1,5 +1,6 @@
 """Checks a bench from its instruments' identity to its timing, and says what to fix."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -14,7 +15,9 @@ from hil.bench.rig import Rig
 from hil.bench.witness import ADVICE, Witness
 from hil.duts.device import DeviceFile
 from hil.errors import BenchError, HilError
-from hil.standards.decision import MIN_BAND_COVERAGE
+from hil.standards.decision import MIN_BAND_COVERAGE, ms
+
+LOWEST_PEAK_A = 2.5 * 2**0.5
 
 
 class Finding(NamedTuple):
@@ -43,9 +46,8 @@ def examine(file: InstrumentsFile, device: DeviceFile, log_folder: Path) -> Iter
         if rack:
             rack.plug(lambda: player.device)
         point = player.terminals.current_a.point
-        yield Finding(
-            "wiring", True, f"into {point} at {player.rate_hz:g} S/s, up to {player.longest_s:.1f} s at a time"
-        )
+        longest = f", up to {player.longest_s:.1f} s at a time" if math.isfinite(player.longest_s) else ""
+        yield Finding("wiring", True, f"into {point} at {player.rate_hz:g} S/s{longest}")
         yield from _signals(player)
 
 
@@ -55,7 +57,7 @@ def _signals(player: Player) -> Iterator[Finding]:
     except HilError as error:
         yield Finding("gain", False, str(error))
         return
-    yield Finding("gain", True, f"{response.gain:.3f}, with {response.noise_a * 1000:.3g} mA of noise at rest")
+    yield Finding("gain", True, f"{response.gain:.3f}, with the right polarity")
 
     assert player.device_file.input.band_hz
     (low_hz, high_hz), (from_hz, to_hz) = player.device_file.input.band_hz, response.band_hz
@@ -65,6 +67,7 @@ def _signals(player: Player) -> Iterator[Finding]:
         "bandwidth", enough, text if enough else f"{text}: use a faster source or amplifier, or shorter leads"
     )
     player.narrow_to(to_hz)
+    yield _finding("noise", partial(_noise, player))
     yield _finding("timing", partial(_timing, player))
     yield _finding("trip", partial(_trip, player))
 
@@ -91,9 +94,17 @@ def _calibration(rig: Rig) -> str:
     return f"next due on {min(dates)}" if dates else "emulators need none"
 
 
+def _noise(player: Player) -> str:
+    noise_a, most_a = probes.noise_a(player), player.file.tolerances.noise_percent / 100 * LOWEST_PEAK_A
+    text = f"{noise_a * 1000:.3g} mA at rest, where a shot at 2.5 A allows {most_a * 1000:.3g} mA"
+    if noise_a > most_a:
+        raise BenchError(f"{text}: check the grounding, or inject where an ampere is more volts")
+    return text
+
+
 def _timing(player: Player) -> str:
     error_s, uncertainty_s = probes.known_delay_error_s(player)
-    text = f"a delay of {probes.KNOWN_DELAY_S * 1000:g} ms reads {error_s * 1e6:+.0f} µs off; U is {uncertainty_s * 1e6:.0f} µs"
+    text = f"a delay of {ms(probes.KNOWN_DELAY_S)} reads {error_s * 1e6:+.0f} µs off, U {uncertainty_s * 1e6:.0f} µs"
     if abs(error_s) > uncertainty_s:
         raise BenchError(f"{text}: check `timebase_ppm`, and any coupling or filter in the way")
     return text

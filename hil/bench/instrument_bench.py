@@ -1,5 +1,6 @@
 """The bench with instruments: a shot, with all that must be shown before its capture can be believed."""
 
+import atexit
 import math
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -39,6 +40,8 @@ class InstrumentBench(Bench):
             stack.callback(lambda: self.device.close())
             if self.rack:
                 self.rack.plug(lambda: self.device)
+            # pytest can skip every finalizer, so the last resort lies outside it.
+            atexit.register(self.close)
             self.stack = stack.pop_all()
         self.witness = Witness(self.player)
         self.band_hz: Band | None = None
@@ -98,6 +101,7 @@ class InstrumentBench(Bench):
 
     def close(self) -> None:
         self.stack.close()
+        atexit.unregister(self.close)
 
     @contextmanager
     def _safe_on_error(self) -> Iterator[None]:

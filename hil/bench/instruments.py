@@ -9,6 +9,7 @@ from pydantic import (
     NonNegativeFloat,
     PositiveFloat,
     PositiveInt,
+    SerializeAsAny,
     ValidationInfo,
     model_validator,
 )
@@ -67,10 +68,10 @@ class InstrumentsFile(BenchFile):
     isolation: str | None = Field(None, min_length=1)  # what stands between the mains and the instruments
     always_powered: bool = False  # the device has a supply of its own, which the bench cannot switch
 
-    source: Annotated[roles.SourceSettings, _filling(roles.Source)]
-    digitiser: Annotated[roles.DigitiserSettings, _filling(roles.Digitiser)] | None = None
-    switch: Annotated[roles.SwitchSettings, _filling(roles.Switch)] | None = None
-    supply: Annotated[roles.SupplySettings, _filling(roles.Supply)] | None = None
+    source: Annotated[SerializeAsAny[roles.SourceSettings], _filling(roles.Source)]
+    digitiser: Annotated[SerializeAsAny[roles.DigitiserSettings], _filling(roles.Digitiser)] | None = None
+    switch: Annotated[SerializeAsAny[roles.SwitchSettings], _filling(roles.Switch)] | None = None
+    supply: Annotated[SerializeAsAny[roles.SupplySettings], _filling(roles.Supply)] | None = None
     amplifier: Amplifier | None = None
 
     reset: Action | None = None
@@ -102,6 +103,9 @@ class InstrumentsFile(BenchFile):
             raise ValueError("a generator needs a [digitiser] table; a card is its own digitiser, and takes none")
         if "current_a" not in self.source.outputs or "current_a" not in self.recording.inputs:
             raise ValueError("`outputs` and `inputs` must both include current_a")
+        for role, settings in self.instruments.items():
+            if not (settings.address or self.rack or (role == "source" and not self.digitiser)):
+                raise ValueError(f"the key `{role}.address` is required")
         if (self.level == "power") != (self.amplifier is not None):
             raise ValueError('`level = "power"` and an [amplifier] table go together')
         if self.switches_power == self.always_powered:

@@ -1,6 +1,5 @@
-"""Opens a bench file's instruments so that, however the process leaves, they are made safe."""
+"""Opens a bench file's instruments so that, however they are left, they are made safe."""
 
-import atexit
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -32,9 +31,6 @@ def opened(file: InstrumentsFile, device: DeviceFile, log_folder: Path) -> Itera
         rig = stack.enter_context(closing(Rig(rack.file if rack else file, traffic)))
         if rack:
             rack.connect(rig)
-        # pytest can skip every finalizer, so the last resort lies outside it.
-        atexit.register(rig.make_safe)
-        stack.callback(atexit.unregister, rig.make_safe)
         try:
             yield rig, rack
         except BaseException:

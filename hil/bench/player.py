@@ -90,6 +90,7 @@ class Player:
 
     def _play(self, programme: Programme, reset: bool, on_edge: bool) -> Record:
         rig, file = self.rig, self.file
+        programme.pieces(self.longest_s, divisible=False)  # refuses a test signal that is too long
         rig.source.load(self.volts(programme), self.rate_hz, on_edge)
         if not rig.powered and self.has_link and file.switches_power:  # an error took its power, and so its link
             self.device.close()

@@ -12,7 +12,7 @@ from hil.duts.device import DeviceFile
 from hil.duts.terminals import TripSignal
 from hil.errors import BenchError
 from hil.measure.trip_line import first_edge
-from hil.waveform import Waveform
+from hil.waveform import PASSBAND, Waveform
 
 TONES = 16
 TONES_S = 0.2
@@ -27,7 +27,6 @@ PROOF_A = 10.0
 class Response(NamedTuple):
     gain: float
     band_hz: Band
-    noise_a: float  # at rest, the digitiser's own included
 
 
 def response(player: Player) -> Response:
@@ -50,8 +49,14 @@ def response(player: Player) -> Response:
     ratios = sizes(captured, fit.start_s) / sizes(reader.intended(programme, "current_a"), 0.0)
     bent = np.flatnonzero((ratios < HALF_POWER) | (ratios > 1 / HALF_POWER))
     top_hz = float([GRID_HZ, *tones_hz][bent[0]]) if len(bent) else reader.top_hz
-    noise_a = float(captured.between(0, record.start_s - record.slack_s).samples.std())
-    return Response(gain, (max(reader.coupling_hz, default=0.0), top_hz), noise_a)
+    return Response(gain, (max(reader.coupling_hz, default=0.0), top_hz))
+
+
+def noise_a(player: Player) -> float:
+    """At rest, in the device's band, on the digitiser's finest range and with its own noise included."""
+    silence = player.plain(np.zeros(round(SINE_S * player.rate_hz), np.float32))
+    captured = player.reader.monitored(player.record(silence, reset=True), "current_a")
+    return float(captured.resampled(min(player.reader.top_hz / PASSBAND, captured.rate_hz)).samples.std())
 
 
 def known_delay_error_s(player: Player) -> tuple[float, float]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date
 from typing import Any
 
+from hil.bench.deadline import wait_until
 from hil.bench.instruments import InstrumentsFile
 from hil.bench.roles import Digitiser, Identity, Source, Supply, Switch
 from hil.bench.signals import uninterrupted
@@ -13,7 +14,6 @@ from hil.errors import BenchError, HilError, InputError
 from hil.instruments import find_driver
 
 EMULATED = "EMULATED"  # in the identity of every emulator
-OFF_S = 0.2  # without power, for a device to forget
 SUPPLY_TOLERANCE = 0.02
 TRIES = 3
 
@@ -77,6 +77,9 @@ class Rig:
     def insist_on_safety(self) -> None:
         if faults := self.make_safe():
             raise BenchError(f"the bench may not be safe, so switch it off by hand: {'; '.join(faults.values())}")
+        if (switch := self.switch) and self.file.switches_power and "powered" in switch.settings.inputs:
+            complaint = "the relay `power` may be welded, so switch off by hand: the device did not lose its power"
+            wait_until(lambda: not switch.read("powered"), switch.settings.off_s, complaint)
 
     def close(self) -> None:
         for instrument in self.by_role.values():
@@ -96,7 +99,7 @@ class Rig:
         if self.switch and self.file.switches_power and on != self.powered:
             self.switch.set("power", on)
             if settle:
-                self.pause(self.switch.settings.settle_s if on else OFF_S)
+                self.pause(self.switch.settings.settle_s if on else self.switch.settings.off_s)
         self.powered = on
 
     def check_power(self) -> None:

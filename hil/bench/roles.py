@@ -52,6 +52,7 @@ class SwitchSettings(Settings):
     coils: dict[str, NonNegativeInt]
     inputs: dict[str, NonNegativeInt] = {}
     settle_s: float = Field(0.05, ge=0, le=300)  # from closing `power` until the device's supply is up
+    off_s: float = Field(1.0, ge=0, le=300)  # from opening it until the device is dead
 
 
 class SupplySettings(Settings):

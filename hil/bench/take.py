@@ -20,7 +20,7 @@ from hil.measure.trip_line import Edge
 from hil.waveform import Waveform
 
 HEADROOM = 1.25  # of the digitiser's range over the signal
-PAST_TRIP_S = 0.08  # at level `signal` the stimulus plays on, which helps to place it
+ENOUGH_S = 0.08  # to place a stimulus by; at level `signal` it plays on after an early trip
 LEAST_HEARD_S = 0.004
 TOGETHER_S = 0.002  # between channels, and between power and arc
 LEAST_OFFSET_V = 0.002  # a scope's own
@@ -134,7 +134,7 @@ class Reader:
                 timing_s = {"trigger": record.slack_s / RECTANGULAR}
                 return Take(current, record.start_s + programme.lead_s, trip, compared=False, timing_s=timing_s)
         elif trip:
-            until_s, heard_s = trip.at_s, max(trip.at_s, flows_s + record.slack_s) + PAST_TRIP_S
+            until_s, heard_s = trip.at_s, max(trip.at_s, flows_s + record.slack_s + ENOUGH_S)
 
         fit, gain = self.compare(programme, record, "current_a", until_s, heard_s)
         noise = self.file.tolerances.noise_percent / 100 * peak

@@ -1,7 +1,8 @@
 """Silence proves nothing on a dead device or a loose wire, nor a stopped current on a dead amplifier.
 
 So after a shot with no trip, and with no reset, the device is made to trip; and after the current stops, the
-breaker is shown to be what stopped it.
+breaker is shown to be what stopped it. Where the device itself may be the cause, the error is a `DeviceError`:
+another attempt would give it a second chance.
 """
 
 from dataclasses import replace
@@ -13,6 +14,7 @@ from hil.bench.programme import Programme
 from hil.bench.take import Take
 from hil.case import Stimulus
 from hil.errors import BenchError, DeviceError
+from hil.measure.trip_line import NotIdle
 
 SPARE_S = 0.3  # of an arc that is kept as a proof, after the moment at which it tripped
 ADVICE = "check the trip wire, the wire to the device's input, and its power and reset"
@@ -39,23 +41,20 @@ class Witness:
         if trip_at_s > played.duration_s:
             # The end of the signal is a seam of our own making, and may be what it tripped on.
             if onset_s is None:
-                raise BenchError("the device tripped just after the signal ended, perhaps because it ended")
+                raise DeviceError("the device tripped just after the signal ended, perhaps because it ended")
             return replace(take, trip=None), ["a trip after the end of the signal does not count"]
         if onset_s is not None and trip_at_s >= onset_s:
             if not take.compared or trip_at_s - take.trip.width_s / 2 < onset_s:
-                raise BenchError("the circuit opened with too little current flowing to tell if the arc had begun")
+                raise DeviceError("the circuit opened with too little current flowing to tell if the arc had begun")
             end = round((trip_at_s + SPARE_S) * played.rate_hz)
             self.proof = replace(played, signals={name: samples[:end] for name, samples in played.signals.items()})
             self.to_clear = True
         return take, []
 
     def trips(self, *, reset: bool = False) -> bool:
-        try:
-            if self.proof and self.player.take(self.proof, reset=reset)[0].trip:
-                return True
-            return self.player.take(self.plain_arc, reset=reset)[0].trip is not None
-        except BenchError as error:
-            raise BenchError(f"while proving the trip line: {error}") from None
+        if self.proof and self.player.take(self.proof, reset=reset)[0].trip:
+            return True
+        return self.player.take(self.plain_arc, reset=reset)[0].trip is not None
 
     def see_last_trip_clear(self) -> None:
         """A line that trips low looks tripped when its wire breaks. Each shot shows that of the shot before."""
@@ -65,11 +64,15 @@ class Witness:
             self.player.reader.read(programme, self.player.record(programme, reset=True))
 
     def _vouch_for_silence(self, is_hold: bool) -> list[str]:
-        if self.trips():
-            return []
+        try:
+            if self.trips():
+                return []
+        except BenchError as error:
+            kind = BenchError if is_hold and not isinstance(error, NotIdle) else DeviceError
+            raise kind(f"there was no trip, and then, while proving the trip line: {error}") from None
         if self.proof:
-            raise BenchError(f"the device no longer trips on an arc that tripped it before: {ADVICE}")
-        if is_hold:  # not played again: a device that never trips would only do the same
+            raise DeviceError(f"the device no longer trips on an arc that tripped it before: {ADVICE}")
+        if is_hold:
             raise DeviceError(f"the device has never been seen to trip, so its holding proves nothing: {ADVICE}")
         return [f"it has never been seen to trip on this bench: {ADVICE}"]
 

@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
         rack = stack.enter_context(closing(Rack(file, device, logs)))
         rack.plug()
         keys = read_toml(path)
-        keys.pop("rack", None)
+        keys = {name: keys[name] for name in keys.keys() - {"rack", *rack.left_out}}
         for role, settings in rack.file.instruments.items():
             keys[role]["address"] = settings.address
             keys[role].pop("serial_number", None)
@@ -59,5 +59,5 @@ def run(args: argparse.Namespace) -> int:
             time.sleep(0.2)
             if error := rack.harness.error:
                 rack.harness.error = None
-                print(f"The device broke, so its trip line stayed idle: {error}", flush=True)
+                print(f"The device broke, so that shot was an error: {error}", flush=True)
     return 0

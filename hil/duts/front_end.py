@@ -82,14 +82,12 @@ class Input(Section):
         sensed = self.sensed(primary.resampled(max(primary.rate_hz, rate_hz)))
         if point == "sensor_output":
             return sensed.resampled(rate_hz)
-        # The anti-aliasing filter, and the amplifier with its offset and its rails.
-        samples = sensed.resampled(self.sample_rate_hz).resampled(rate_hz).samples + np.float32(self.offset_a)
+        # The anti-aliasing filter, and the rails of the amplifier.
+        samples = sensed.resampled(self.sample_rate_hz).resampled(rate_hz).samples
         return Waveform(samples.clip(-self.full_scale_a, self.full_scale_a) if self.full_scale_a else samples, rate_hz)
 
     def onward_from(self, point: Point, injected: Waveform, seed: int) -> Samples:
         """The remaining stages, which an emulated device applies itself."""
-        if point == "converter_pin":
-            injected = replace(injected, samples=injected.samples - np.float32(self.offset_a))
         return self.converted(self.sensed(injected) if point == "primary" else injected, seed)
 
     def converted(self, sensed: Waveform, seed: int) -> Samples:

@@ -61,7 +61,7 @@ class TripSignal(Section):
     idle_v: float = 0.0
     tripped_v: float = 3.3
     bounce_s: float = Field(0.002, ge=0, le=0.02)
-    pulse_s: PositiveFloat | None = None  # the shortest that it gives
+    pulse_s: float | None = Field(None, ge=1e-5, le=10)  # the shortest that it gives
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -85,6 +85,10 @@ class Harness:
             return any(action.relay for action in actions)
         return self.file.switches_power and self.device is not None and self.device().level != "processor"
 
+    @property
+    def resetting(self) -> bool:
+        return any(action and self.closed(action.relay) for action in (self.file.reset, self.file.reclose))
+
     def closed(self, coil: str | None) -> bool:
         return self.faults.stuck.get(coil or "", self.coils.get(coil or "", False))
 
@@ -92,8 +96,7 @@ class Harness:
         """After any change of a relay or of the supply."""
         was, self.powered = self.powered, self.supply_on and (self.file.always_powered or self.closed("power"))
         powered_at = self.clock.now()
-        resetting = any(action and self.closed(action.relay) for action in (self.file.reset, self.file.reclose))
-        if resetting or (not self.powered and not self.file.reclose):
+        if self.resetting or (not self.powered and not self.file.reclose):
             self.tripped = False
         if self.powered and not was:
             self.awake_at = math.inf  # a burst that the power triggers finds it deaf for all its start-up time

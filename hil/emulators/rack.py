@@ -53,9 +53,12 @@ class Rack:
                 moved[role] = own.model_copy(update={"address": address, "serial_number": None})
             self.stack = stack.pop_all()
         # A rehearsal must not run the laboratory's commands, nor call its operator.
-        for name in ("reset", "reclose", "climate"):
-            if (action := getattr(file, name)) and not action.relay:
-                moved[name] = action.model_copy(update={"command": None, "prompt": None})
+        actions = {name: getattr(file, name) for name in ("reset", "reclose", "climate")}
+        self.left_out = [name for name, action in actions.items() if action and not action.relay]
+        for name in self.left_out:
+            moved[name] = (
+                None if name == "climate" else actions[name].model_copy(update={"command": None, "prompt": None})
+            )
         self.file = file.model_copy(update=moved)
 
     def connect(self, rig: Rig) -> None:

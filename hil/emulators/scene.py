@@ -50,11 +50,13 @@ def scene_of(harness: "Harness", outputs: Mapping[int, Waveform], deaf_s: float,
     values = {name: _at_device(harness, name, signal) for name, signal in volts.items()}
 
     trip_s = None
-    if harness.powered and not was_tripped and "current_a" in values and not harness.faults.input_wire_open:
+    deaf = not harness.powered or was_tripped or harness.resetting or harness.faults.input_wire_open
+    if "current_a" in values and not deaf:
         try:
             trip_s = _trip_s(harness, values, deaf_s)
         except HilError as error:
             harness.error = error
+            return Scene({}, {})  # dead wires, which a bench in another process cannot take for a hold
     harness.tripped |= trip_s is not None
 
     if amplifier and (current := values.get("current_a")):

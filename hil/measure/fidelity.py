@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from pydantic import Field
+from scipy.fft import rfft
 
 from hil.config import Section
 from hil.errors import BenchError
@@ -112,6 +113,6 @@ def _band_powers(
 ) -> NDArray[np.float32]:
     window = np.hanning(size).astype(np.float32)
     bins = np.rint(np.array(edges_hz) * size / rate_hz).astype(int)
-    spectra = np.fft.rfft(sliding_window_view(samples, size)[starts] * window)[:, : bins[-1]]
+    spectra = rfft(sliding_window_view(samples, size)[starts] * window)[:, : bins[-1]]
     powers: NDArray[np.float32] = np.add.reduceat(np.square(np.abs(spectra)), bins[:-1], axis=1)
     return powers * np.float32(2 / size / np.sum(window**2))

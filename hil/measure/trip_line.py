@@ -6,13 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from hil.duts.terminals import TripSignal
-from hil.errors import BenchError
+from hil.errors import BenchError, DeviceError
 from hil.waveform import Waveform
 
 COUPLED_PULSE_S = 0.002  # through AC coupling a level is a pulse, and lasts at least this long
 CONDUCTING = 0.025  # of the shot's peak
 SMOOTHING_S = 1e-4  # against the digitiser's noise
 MISSING_S = 0.004  # this much current must be missing before the circuit counts as open
+
+
+class NotIdle(BenchError):
+    """The trip line was not at rest before the signal began."""
 
 
 class Edge(NamedTuple):
@@ -35,10 +39,10 @@ def first_edge(line: Waveform, trip: TripSignal, quiet_until_s: float, *, ac_cou
     if abs(resting := float(np.median(before))) > 0.25 or high[: len(before)].any():
         cause = "the device was not reset, or has no power" if before.max() > 0.5 else "check its wire and `idle_v`"
         volts = trip.idle_v + resting * (trip.tripped_v - trip.idle_v)
-        raise BenchError(f"the trip line is not idle before the shot, but near {volts:.2f} V: {cause}")
+        raise NotIdle(f"the trip line is not idle before the shot, but near {volts:.2f} V: {cause}")
     if not high.any():
         if np.count_nonzero(share > 0.3) > 0.001 * rate_hz:
-            raise BenchError("the trip line moved, but not half-way to `tripped_v`: check that, and `dividers`")
+            raise DeviceError("the trip line moved, but not half-way to `tripped_v`: check that, and `dividers`")
         return None
 
     first = int(high.argmax())
@@ -49,7 +53,7 @@ def first_edge(line: Waveform, trip: TripSignal, quiet_until_s: float, *, ac_cou
     else:
         is_trip = bool(high[settled:].all())
     if not is_trip:
-        raise BenchError(
+        raise DeviceError(  # it may have been a trip, so the shot is not played again
             f"the trip line glitched {first / rate_hz - quiet_until_s:.4f} s into the shot: "
             "check its wire, and `bounce_s` or `pulse_s`"
         )
