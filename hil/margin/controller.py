@@ -54,7 +54,8 @@ def play(folder: MarginFolder, workers: str, hosts: Sequence[str], budget_s: flo
         return
 
     orders = Orders(campaign=campaign, done=done, budget_s=budget_s, log_folder=str(work.log_folder.absolute()))
-    arguments = ["-p", "hil.margin.worker", "-p", "no:cacheprovider", "-c", os.devnull, "--rootdir", ".", "-x", "-qq"]
+    # No word may be a bare path, which pytest-xdist would want to copy to the other hosts.
+    arguments = ["-p", "hil.margin.worker", "-p", "no:cacheprovider", f"--config-file={os.devnull}", "--rootdir=."]
     if hosts:
         arguments += ["--dist", "load", *(word for host in hosts for word in ("--tx", host))]
     elif not work.bench_file.exclusive and workers != "1":
@@ -63,7 +64,7 @@ def play(folder: MarginFolder, workers: str, hosts: Sequence[str], budget_s: flo
     with Progress(console=Console(stderr=True), redirect_stdout=False) as progress, contextlib.redirect_stdout(output):
         store = _Store(folder, progress, total, len(done))
         # Few pieces at a time, so that no worker is left with a long queue at the end.
-        arguments += ["--maxschedchunk=1", "--capture=no", f"--hil-margin-orders={orders.model_dump_json()}"]
+        arguments += ["--maxschedchunk=1", "-xqqs", f"--hil-margin-orders={orders.model_dump_json()}"]
         status = pytest.main(arguments, plugins=[store])
     if store.problems:
         raise HilError(store.problems[0])
