@@ -81,7 +81,7 @@ def sine(player: Player) -> Programme:
 def conducts(player: Player) -> bool:
     """Whether current flows through the device as it stands, with no reset."""
     current = player.reader.monitored(player.record(sine(player), reset=False), "current_a")
-    return current.samples.std() > 0.1 * POWER_PEAK_A
+    return float(current.samples.std()) > 0.1 * POWER_PEAK_A
 
 
 def plain_arc(device: DeviceFile) -> Stimulus:

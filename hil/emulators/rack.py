@@ -38,7 +38,7 @@ class Rack:
         }
         self.emulators: dict[str, Any] = {}
         self.servers: dict[str, Server] = {}
-        moved = {}
+        moved: dict[str, Any] = {}
         with ExitStack() as stack:
             for role, own in file.instruments.items():
                 if own.driver not in makers:

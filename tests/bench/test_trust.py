@@ -110,7 +110,7 @@ def test_a_broken_wire_on_a_line_that_trips_low_bars_the_run(tmp_path):
 def test_a_clock_outside_its_tolerance(tmp_path):
     with (
         open_bench(tmp_path, rack={"clock_error_ppm": 600}) as bench,
-        pytest.raises(BenchError, match="clocks .* differ"),
+        pytest.raises(BenchError, match="clocks of source and digitiser differ"),
     ):
         fire(bench, load(3.0))
 
