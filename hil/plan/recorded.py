@@ -2,9 +2,8 @@
 
 import warnings
 from dataclasses import dataclass, replace
-from functools import lru_cache, partial
+from functools import partial
 from pathlib import Path
-from threading import Lock
 
 import numpy as np
 
@@ -18,16 +17,13 @@ from hil.plan.simulated import ON_S
 from hil.plan.staging import SPARE_HALF_CYCLES
 from hil.recordings import compose
 from hil.recordings.arcing import arcing_half_cycles
-from hil.recordings.labelled import Labelled, load_labelled
+from hil.recordings.labelled import Labelled
 from hil.recordings.manifest import Manifest, manifests_in
-from hil.standards.readings import table_current_a
+from hil.recordings.prepared import RESISTOR_ALONE, added_load, limiting_current_a, prepared
 
 CLAUSE = "recorded"
 CURRENT_TOLERANCE = 0.1  # a stand-in's current, against that of its case
-RESISTOR_ALONE = (None, "B", "D-supply")  # the configurations whose arc carries only the resistor's current
 BESIDE_THE_ARC = ("B", "C")  # those in which the device carries more than the arc does
-
-_reading = Lock()  # the next shot is made on another thread, which must not read the same file again
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ class Recorded:
         """A fault in the manifest or its file is raised by the stimulus, where it becomes one shot's error."""
         case = Case(f"{clause}/{self.name}", clause, title, expect, partial(self._stimulus, conditions), repeats)
         try:
-            manifest, take = _prepared(self.path, conditions)
+            manifest, take = prepared(self.path, conditions)
             current_a, limit, waiver = self._terms(manifest, take, conditions)
         except InputError:
             return replace(case, origin="recorded")
@@ -64,14 +60,14 @@ class Recorded:
     ) -> tuple[float | None, Limit, str | None]:
         if manifest.expect == "hold":
             return None, Limit(), None
-        current_a = _test_current_a(manifest, take, conditions)
+        current_a = limiting_current_a(manifest, take, conditions)
         if manifest.prospective_current_a:
             parallel = conditions.standard.parallel
             if parallel is None or current_a < parallel.currents_a[0]:
                 raise InputError(f"{self.path}: {conditions.standard.title} counts no half-cycles at {current_a:g} A")
             return current_a, parallel.limit(current_a), None
         if self.stands_for:
-            # A recording can neither waive a required case nor lengthen its limit.
+            # A recording cannot waive a required case, nor lengthen the limit of a resistor's.
             current_a = max(current_a, _nominal_a(self.stands_for, conditions) or conditions.lowest_a)
         elif current_a < conditions.lowest_a:
             lowest = f"the lowest current of {conditions.table.name}, {conditions.lowest_a:g} A"
@@ -85,7 +81,7 @@ class Recorded:
         return current_a, conditions.time_limit(current_a), None
 
     def _stimulus(self, conditions: Conditions, seed: int) -> Stimulus:
-        manifest, take = _prepared(self.path, conditions)
+        manifest, take = prepared(self.path, conditions)
         _, limit, _ = self._terms(manifest, take, conditions)
         setup = self.stands_for and self.stands_for.setup
         try:
@@ -99,7 +95,7 @@ class Recorded:
                     take.current, take.mains_hz, manifest.prospective_current_a, take.arc_onset_s
                 )
             if manifest.add_load:
-                take = compose.with_load(take, _load(manifest.add_load, conditions))
+                take = compose.with_load(take, added_load(manifest.add_load, conditions))
             self._check(take, limit, counted_s)
         except InputError as error:
             raise InputError(f"{self.path}: {error}") from error
@@ -177,11 +173,13 @@ def _entry_for(path: Path, manifest: Manifest, entries: list[Entry], conditions:
             entry.parameters.get(key) == getattr(manifest, key) for key in ("masking_load", "setting", "configuration")
         )
     ]
-    carrying = ""
+    carrying, beside = "", manifest.add_load or manifest.arc_current_a
+    if found and beside and manifest.configuration not in BESIDE_THE_ARC:
+        raise InputError(f"{path}: `add_load` and `arc_current_a` fit only configurations B and C")
     if found and manifest.expect == "trip":
-        if manifest.configuration in BESIDE_THE_ARC and not (manifest.add_load or manifest.arc_current_a):
+        if manifest.configuration in BESIDE_THE_ARC and not beside:
             raise InputError(f"{path}: the limit follows the current in the arc's own branch, so give `arc_current_a`")
-        current_a = _test_current_a(*_prepared(path, conditions), conditions)
+        current_a = limiting_current_a(*prepared(path, conditions), conditions)
         carrying = f" at {current_a:.3g} A (`scale_to_a` changes that)"
         found = [entry for entry in found if _fits(entry, manifest, current_a, conditions)]
     if not found:
@@ -206,38 +204,3 @@ def _nominal_a(entry: Entry, conditions: Conditions) -> float | None:
     if entry.parameters.get("configuration") not in RESISTOR_ALONE:
         return None
     return float(entry.parameters.get("test_current", conditions.lowest_a))
-
-
-def _test_current_a(manifest: Manifest, take: Labelled, conditions: Conditions) -> float:
-    """In the table's terms, from the recording before anything is looped or added."""
-    if stated_a := manifest.prospective_current_a or manifest.arc_current_a:
-        return stated_a
-    current_a = table_current_a(conditions.standard, conditions.table, compose.running_a(take))
-    if manifest.masking_load and manifest.configuration not in RESISTOR_ALONE and take.arc_onset_s:
-        before = take.current.between(take.arc_onset_s - 5 / take.mains_hz, take.arc_onset_s)
-        if manifest.setting != "starting" and before.duration_s >= 1 / take.mains_hz:
-            current_a = max(current_a, before.rms)
-    return round(current_a, 3)
-
-
-def _load(path: Path, conditions: Conditions) -> Labelled:
-    manifest, take = _prepared(path, conditions)
-    if manifest.expect != "hold" or manifest.add_load:
-        raise InputError(f'`add_load` must name a manifest with `expect = "hold"` and no load of its own, not {path}')
-    return take
-
-
-def _prepared(path: Path, conditions: Conditions) -> tuple[Manifest, Labelled]:
-    with _reading:
-        return _read(path, conditions)
-
-
-@lru_cache(maxsize=3)  # the one playing, the next, and a load; a folder may hold gigabytes
-def _read(path: Path, conditions: Conditions) -> tuple[Manifest, Labelled]:
-    manifest = load(Manifest, path)
-    take = load_labelled(path)
-    try:
-        take = compose.at_mains(compose.until_current_stops(take), conditions.device.mains_hz)
-        return manifest, compose.scaled(take, manifest.scale_to_a) if manifest.scale_to_a else take
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error

@@ -12,7 +12,8 @@ import charset_normalizer
 from hil.errors import InputError
 
 HEAD_BYTES = 65_536
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "gb18030"]
+# No multi-byte code pages: a lone µ in a heading would pass for one of their characters.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 SPACES = " "  # as a separator, any run of them
 
 _NUMBER = re.compile(r"[-+−]?(?:(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+−]?\d+)?|nan|inf|infinity|∞)", re.IGNORECASE | re.ASCII)

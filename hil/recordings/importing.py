@@ -90,10 +90,10 @@ def import_recording(source: Source, choices: Choices, folder: Path) -> str:
         return f"{target}: already imported, and left as it is"
     folder.mkdir(parents=True, exist_ok=True)
     picture = target.with_suffix(".png")
-    times = (onset.at_s, onset.uncertainty_s) if onset else (None, 0.0)
-    overview(picture, path.name, {channel.name: current} | shown, hz, *times, source.start_s)
+    at_s, uncertainty_s = (onset.at_s, onset.uncertainty_s) if onset else (None, 0.0)
+    overview(picture, path.name, {channel.name: current} | shown, hz, at_s, uncertainty_s, source.start_s)
     lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in keys.items()]
-    said = f"{current.duration_s:.3f} s, {current.between(onset.at_s if onset else 0).rms:.2f} A RMS, {keys['expect']}"
+    said = f"{current.duration_s:.3f} s, {current.between(at_s or 0).rms:.2f} A RMS, {keys['expect']}"
     if onset and onset.uncertainty_s:
         lines[-1] += f"  # {onset.basis}; delete this line once the picture has confirmed it"
         said += (

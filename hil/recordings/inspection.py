@@ -16,7 +16,7 @@ from hil.waveform import Waveform
 def describe(source: Source, chosen: Channel | None, arc_voltage: str | int | None) -> dict[str, Any]:
     """Values are in each channel's own unit. The top-level figures are the chosen channel's, or else the first's."""
     recording = source.recording
-    channels = [_channel(source, channel, arc_voltage if channel is chosen else None) for channel in recording.channels]
+    channels = [_channel(source, channel, chosen in (None, channel), arc_voltage) for channel in recording.channels]
     lead = channels[recording.channels.index(chosen)] if chosen in recording.channels else channels[0]
     warnings = [*recording.notes]
     for channel in channels:
@@ -39,7 +39,7 @@ def describe(source: Source, chosen: Channel | None, arc_voltage: str | int | No
     }
 
 
-def _channel(source: Source, channel: Channel, arc_voltage: str | int | None) -> dict[str, Any]:
+def _channel(source: Source, channel: Channel, is_current: bool, arc_voltage: str | int | None) -> dict[str, Any]:
     warnings = [channel.scale_fault] if channel.scale_fault else []
     wave = None
     try:
@@ -54,7 +54,7 @@ def _channel(source: Source, channel: Channel, arc_voltage: str | int | None) ->
 
     hz = wave and mains.mains_hz(wave)
     onset = None
-    if wave and hz:
+    if wave and hz and is_current:
         gap = None if arc_voltage is None else source.raw(source.beside(wave, arc_voltage, "arc_voltage_channel"))
         onset = proposed_onset(wave, hz, gap)
     some = len(valid) > 0

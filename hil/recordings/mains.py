@@ -10,6 +10,7 @@ LOWEST_HZ, HIGHEST_HZ = 42.0, 68.0
 WORKING_RATE_HZ = 20_000
 LONGEST_S = 5.0
 TOLERANCE = 0.05
+GRID_TOLERANCE = 0.01  # a public supply stays within this
 MIN_FUNDAMENTAL = 0.1  # of the RMS; the narrowest rectifier pulses have twice this
 
 Floats = NDArray[np.float64]
@@ -20,7 +21,9 @@ def thinned(wave: Waveform, rate_hz: float = WORKING_RATE_HZ) -> Waveform:
     block = min(int(wave.rate_hz // rate_hz), len(wave.samples))
     if block <= 1:
         return wave
-    means = wave.samples[: len(wave.samples) // block * block].reshape(-1, block).mean(axis=1)
+    means = wave.samples[: len(wave.samples) // block * block].reshape(-1, block) @ np.full(
+        block, 1 / block, np.float32
+    )
     return Waveform(means, wave.rate_hz / block, wave.unit)
 
 
@@ -76,6 +79,10 @@ def known_mains_hz(wave: Waveform, stated_hz: float | None, rate_key: str, mains
     expected_hz = stated_hz or (measured_hz and nominal_hz(measured_hz))
     if not expected_hz:
         raise InputError(f"it shows no mains frequency at {wave.rate_hz:g} Hz: check {rate_key}, or give {mains_key}")
+    # Two noisy cycles cannot tell neighbouring frequencies apart, and then the stated one is the better.
+    doubtful = measured_hz and wave.duration_s < 0.1 and abs(measured_hz / expected_hz - 1) > GRID_TOLERANCE
+    if measured_hz and doubtful and _fit(wave, expected_hz) > 0.9 * _fit(wave, measured_hz):
+        return expected_hz
     seen_hz = measured_hz or _dominant_hz(wave)
     if seen_hz and abs(seen_hz - expected_hz) > TOLERANCE * expected_hz + (0 if measured_hz else 1 / wave.duration_s):
         raise InputError(
@@ -83,6 +90,12 @@ def known_mains_hz(wave: Waveform, stated_hz: float | None, rate_key: str, mains
             f"check {rate_key} and {mains_key}"
         )
     return measured_hz or expected_hz
+
+
+def _fit(wave: Waveform, hz: float) -> float:
+    thin = thinned(wave)
+    turning = np.exp(2j * np.pi * hz * np.arange(len(thin.samples)) / thin.rate_hz)
+    return float(abs((thin.samples - thin.samples.mean()) @ turning))
 
 
 def _dominant_hz(wave: Waveform) -> float | None:

@@ -96,6 +96,12 @@ def _first_or_second(cells: Floats, swing: Floats, first: Change, half_s: float)
         cell = _first_step(cells, settled, second.cell, after_a)
         return Onset((cell + 0.5) * cell_s, half_s, "the cycles stop repeating, after a load's switch-on")
     cell = _first_step(cells, 2 * CELLS, first.cell, before_a)
+    # A series arc takes its share of the current at once. If that came later, a neighbour's start may have come first.
+    burning = swing[cell // (2 * CELLS) + 3 :][:COMPARED]
+    taken_a = before_a - np.quantile(burning, 0.75) if len(burning) else 0.0
+    late = int((cells[0, cell:][: COMPARED * CELLS] > 0.6 * taken_a).argmax())
+    if taken_a > 2 * ARC_DROP * before_a and late > CELLS:
+        return Onset((cell + late) * cell_s, late * cell_s + half_s, "the current drops, soon after another change")
     rises = "the current rises, as a load's may too, and " * (after_a > RISE * before_a)
     return Onset((cell + 0.5) * cell_s, half_s, f"{rises}the cycles stop repeating")
 
@@ -117,7 +123,12 @@ def _in_start_up(wave: Waveform, mains_hz: float, cells: Floats, on: int, swing:
     run_up_s = max(RUN_UP_S, 2 * half_s * int((swing > START_UP * np.median(swing[len(swing) // 2 :])).argmin()))
     end = on + round(run_up_s / cell_s)
     for change in (lasting_change(cells, on + 2 * CELLS + 2), lasting_change(smooth, settled)):
-        if change and change.contrast > 2 * CLEAR:
+        if (
+            change
+            and change.contrast > 2 * CLEAR
+            and change.cell < end
+            and _is_calm(smooth[:, settled:], change.cell - settled)
+        ):
             return Onset((change.cell + 0.5) * cell_s, half_s, "the cycles stop repeating, after a load's switch-on")
     slow = smooth[0, settled:end]
     highs = sliding_window_view(slow, CELLS).max(axis=1)
@@ -129,7 +140,9 @@ def _in_start_up(wave: Waveform, mains_hz: float, cells: Floats, on: int, swing:
 def _swing(wave: Waveform, mains_hz: float) -> Floats:
     """The RMS of each whole cycle, without its mean."""
     edges = np.arange(0, len(wave.samples), wave.rate_hz / mains_hz).astype(int)
-    return np.array([part.std() for part in np.split(wave.samples, edges[1:])[:-1]])
+    mean, power = (np.add.reduceat(x, edges)[:-1] / np.diff(edges) for x in (wave.samples, np.square(wave.samples)))
+    swing: Floats = np.sqrt(np.maximum(power - mean**2, 0))
+    return swing
 
 
 def _around(swing: Floats, cell: int) -> tuple[float, float]:
@@ -152,6 +165,12 @@ def _switch_on(swing: Floats, cells: Floats) -> int | None:
         return None
     near = slice(max(2, 2 * int(rises[0])) * CELLS, 2 * (int(rises[0]) + 2) * CELLS)
     return near.start + int((cells[0, near] > 0.15 * cells[0, near].max()).argmax())
+
+
+def _is_calm(cells: Floats, until: int) -> bool:
+    """Before a true onset there is nothing like even the mildest of the edges that follow it."""
+    edges = sliding_window_view(cells[1, until:][: COMPARED * CELLS], CELLS).max(axis=1)
+    return bool(cells[1, max(until - CELLS, 0) // 2 : max(until - CELLS, 1)].max() < np.quantile(edges, 0.25))
 
 
 def _is_irregular(cells: Floats, rms_a: float) -> bool:

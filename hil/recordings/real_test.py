@@ -148,14 +148,14 @@ def _end(
 
     `timed` is true if the contacts' opening time is known.
     """
-    command_s = line and line_changes_s(line)
+    command_s = line_changes_s(line) if line else None
     stop_s = stops_s(current, hz, onset_s)
     until_s = current.duration_s if stop_s is None else stop_s
     if command_s is not None and command_s < onset_s:
         return _End(command_s, until_s, "the trip line changed before the arc")
     if stop_s is not None and (line is None or command_s is not None):
         # With the device still closed, the supply's voltage would stand across the dead gap.
-        dead_s = gap and stops_s(gap, hz, onset_s)
+        dead_s = stops_s(gap, hz, onset_s) if gap else None
         if dead_s is not None or (gap is None and command_s is not None and command_s <= stop_s):
             break_s = max(stop_s, dead_s or 0.0, command_s or 0.0)
             return _End(break_s, stop_s, "the break is where the current stops")

@@ -21,6 +21,10 @@ def read_text(path: Path) -> Recording:
     heads = headings(table)
     counters = [c for c in table.columns if _is_counter(table, c, heads[c])]
     times = [c for c in table.columns if c not in counters and _is_time(table, c, heads[c])]
+    return _read(table, heads, counters, times)
+
+
+def _read(table: Table, heads: dict[int, Heading], counters: list[int], times: list[int]) -> Recording:
     data = [c for c in table.columns if c not in counters + times]
     clock = next(iter(times + counters), None)
 
@@ -36,12 +40,16 @@ def read_text(path: Path) -> Recording:
             first, last = float(ticks[0]) if first is None else first, float(ticks[-1])
         check_size(sum(map(len, stores.values())) // 4)
 
+    ticked = np.frombuffer(steps, np.float32)
+    if times and 0.1 < np.count_nonzero(ticked < 0) / max(np.count_nonzero(ticked), 1) < 0.9:
+        return _read(table, heads, counters, times[1:])  # it goes up and down: a signal, which began by rising
+
     notes = []
     interval_s, start_s = stated_time(table)
     base = timebase.from_interval(interval_s)
     if clock is not None and first is not None:
         unit_s = (interval_s or 1.0) if clock in counters else _time_unit_s(heads[clock])
-        own = timebase.from_steps(np.frombuffer(steps, np.float32), last - first, unit_s or 1.0)
+        own = timebase.from_steps(ticked, last - first, unit_s or 1.0)
         if clock in counters:
             base = own if interval_s or own.rate_hz is None else base
         else:
@@ -61,7 +69,7 @@ def read_text(path: Path) -> Recording:
         )
         for n, c in enumerate(data, 1)
     )
-    return Recording(path, "delimited text", channels, start_s, notes=tuple(notes))
+    return Recording(table.path, "delimited text", channels, start_s, notes=tuple(notes))
 
 
 def _time_unit_s(heading: Heading) -> float | None:
@@ -81,11 +89,11 @@ def _is_time(table: Table, column: int, heading: Heading) -> bool:
     values = table.first_values(column)
     if column != table.columns[0]:  # some scopes repeat the time beside each channel
         return _is_time(table, lead := table.columns[0], heading) and np.array_equal(values, table.first_values(lead))
-    # PicoScope may head it `Frequency`, and many files have no headings: so a steady rise is time.
+    # PicoScope may head it `Frequency`, and many files have no headings: so what only rises is time.
     steps = np.diff(values)
-    steady = len(steps) > 1 and np.mean(np.isclose(steps, np.median(steps), rtol=0.02, atol=0)) > 0.9
+    rises = len(steps) > 1 and np.mean(steps >= 0) > 0.99 and values[-1] > values[0]
     is_signal = heading.name and (units.factor(heading.unit, "A") or units.factor(heading.unit, "V"))
-    return len(table.columns) > 1 and not is_signal and bool(steady and np.median(steps) > 0)
+    return len(table.columns) > 1 and not is_signal and bool(rises)
 
 
 def _trusted(own: TimeBase, heading: Heading, stated: TimeBase) -> TimeBase:

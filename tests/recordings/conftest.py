@@ -2,7 +2,6 @@ import json
 from dataclasses import dataclass
 
 import pytest
-
 from hil.cli import main
 
 

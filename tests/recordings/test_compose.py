@@ -1,6 +1,6 @@
 import numpy as np
-import pytest
 
+import pytest
 from hil.errors import InputError
 from hil.recordings import compose
 from hil.recordings.labelled import load_labelled
@@ -35,6 +35,12 @@ def test_a_real_load_gains_no_step_or_change_of_level(shared_data, name):
     assert np.abs(np.diff(added)).max() <= 1.25 * np.abs(np.diff(last)).max()
     levels = added[: len(added) // cycle * cycle].reshape(-1, cycle).std(axis=1)
     assert levels == pytest.approx(last.std(), rel=0.06)
+
+
+def test_two_noisy_cycles_of_a_small_load_are_looped_near_the_mains_frequency(take):
+    for seed in range(20):
+        coarse = np.round(sine(0.04, 0.5, phase=seed) + np.random.default_rng(seed).normal(0, 0.6, 800))
+        assert take(coarse, mains_hz=50).mains_hz == pytest.approx(50, rel=0.01)
 
 
 def test_a_switch_on_is_not_repeated(take):

@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
-import pytest
 
+import pytest
 from hil.duts.device import load_device
 from hil.errors import InputError
 from hil.plan.plan import Plan
@@ -155,6 +155,7 @@ def test_a_parallel_arc_is_counted_and_needs_enough_half_cycles(folder, case_of)
         ({"clause": "9.9.9"}, "", "fit no case"),
         ({"clause": "9.9.2.2", "scale_to_a": 12.7}, "", r"fit no case at 12\.7 A"),
         ({"clause": "9.9.4.2", "masking_load": "hand_tool", "configuration": "B"}, "", "give `arc_current_a`"),
+        ({"clause": "9.9.2.2", "arc_current_a": 2.5}, "", "only configurations B and C"),
         ({"clause": "9.9.2.4", "scale_to_a": 16}, "9.9.2.4/closing_onto_arc/16A", "must begin there"),
     ],
 )

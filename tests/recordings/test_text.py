@@ -3,8 +3,8 @@
 import re
 
 import numpy as np
-import pytest
 
+import pytest
 from hil.errors import InputError
 from hil.recordings import read, table
 from hil.recordings.labelled import load_labelled
@@ -69,8 +69,9 @@ def test_each_spelling_gives_the_same_current(tmp_path, spelling):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
-def test_encodings(tmp_path, encoding):
-    text = "Prüfung bei 23 °C\nZeit (µs);Strom (A)\n" + german(rows("{:.0f},{:.4f}", TIMES * 1e6, VALUES))
+@pytest.mark.parametrize("title", ["", "\n", "Prüfung bei 23 °C\n"])
+def test_encodings(tmp_path, encoding, title):
+    text = f"{title}Zeit (µs);Strom (A)\n" + german(rows("{:.0f},{:.4f}", TIMES * 1e6, VALUES))
     (channel,) = read_recording(saved(tmp_path, text, encoding)).channels
     assert (channel.name, channel.unit, channel.rate_hz) == ("Strom", "A", 5000)
 
@@ -114,6 +115,12 @@ def test_scope_layouts(tmp_path, scope):
 def test_times_that_are_printed_too_coarsely_still_give_the_rate(tmp_path):
     text = "time_s,current_a\n" + rows("{:.4f},{:.3f}", times(1, 44_100), sine(1, rate_hz=44_100))
     assert read_recording(saved(tmp_path, text)).channels[0].rate_hz == pytest.approx(44_100, rel=1e-4)
+
+
+def test_a_signal_that_begins_by_rising_is_not_taken_for_time(tmp_path):
+    slow = sine(0.05, rate_hz=200_000)
+    first, second = read_recording(saved(tmp_path, rows("{:.6f},{:.6f}", slow, -slow))).channels
+    assert (first.rate_hz, first.samples[1000], second.samples[1000]) == (None, *np.float32([14.142136, -14.142136]))
 
 
 def edited(line, text):
