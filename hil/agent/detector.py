@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import importlib
-import importlib.util
 import json
 import operator
 import sys
@@ -34,11 +33,11 @@ def _module(source: str) -> ModuleType:
         if source.endswith(".py"):
             path = Path(source).absolute()
             sys.path.insert(0, str(path.parent))
-            spec = importlib.util.spec_from_file_location(path.stem, path)
-            assert spec and spec.loader
-            module = importlib.util.module_from_spec(spec)
+            module = ModuleType(path.stem)
+            module.__file__ = str(path)
             sys.modules.setdefault(path.stem, module)
-            spec.loader.exec_module(module)
+            # From the source that is hashed: cached bytecode outlives an edit made within the same second.
+            exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
         else:
             sys.path.append(str(Path.cwd()))
             module = importlib.import_module(source)

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from shlex import quote
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from hil.duts.ssh import Connection, Ssh
 from hil.errors import DeviceError
@@ -94,11 +94,11 @@ class Remote:
         self.logger.start()
 
     def stop(self) -> str:
-        ssh, lost = self.board.connection.ssh, not self.board.connection.connected
+        ssh = self.board.connection.ssh
         with suppress(DeviceError):  # it is tried again before the next start, and as the run ends
             self.board.kill()
         self.logger.join(LAST_LOG_S)
-        if lost:
+        if not self.channel.get_transport().is_active():
             return f"was cut off: the connection to {ssh} was lost"
         status = self.channel.recv_exit_status() if self.channel.status_event.wait(LAST_LOG_S) else -1
         if status <= 0:
@@ -106,7 +106,7 @@ class Remote:
         said = self.last_words.decode(errors="replace").strip().rpartition("\n")[2]
         return f"ended with status {status} on {ssh}: {said}; see logs/device.log"
 
-    def _log(self, log: Any) -> None:
+    def _log(self, log: IO[bytes]) -> None:
         with log, suppress(OSError, EOFError):
             while text := self.channel.recv_stderr(65536):
                 log.write(text)

@@ -78,7 +78,7 @@ class PiFile(DeviceFile):
                 if self.entry and not self.converter:
                     from hil.emulators.leads import Leads
 
-                    leads = opened.enter_context(Leads(sshd.home / "leads", self))
+                    leads = opened.enter_context(Leads(self))
                     converter, line = leads.pins
                     file = file.model_copy(update={"converter": Converter(**converter), "trip_line": TripLine(**line)})
             assert file.ssh

@@ -146,7 +146,7 @@ def _package(module: str, here: Path) -> Iterator[tuple[PurePosixPath, Path]]:
     if base.joinpath(*packages, name).is_dir():
         packages.append(name)
     paths = [base.joinpath(*packages[:depth], "__init__.py") for depth in range(1, len(packages))]
-    paths += base.joinpath(*packages).glob("*.py") if packages else [base / f"{name}.py"]
+    paths += base.joinpath(*packages).rglob("*.py") if packages else [base / f"{name}.py"]
     for path in paths:
         if path.is_file():
             yield ROOT / "code" / path.relative_to(base).as_posix(), path

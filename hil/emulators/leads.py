@@ -1,8 +1,8 @@
 """The emulated rack's leads to a stand-in board: samples to the agent's converter, and its trip line back."""
 
+import secrets
 from collections.abc import Mapping
 from multiprocessing.connection import Connection, Listener
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -15,14 +15,16 @@ from hil.waveform import Samples
 
 
 class Leads:
-    def __init__(self, address: Path, file: DeviceFile) -> None:
-        self.file, self.listener = file, Listener(str(address), backlog=8)
+    def __init__(self, file: DeviceFile) -> None:
+        # An abstract socket, since a path in a temporary folder can be too long for one.
+        self.address = f"\0afdd-hil-{secrets.token_hex(8)}"
+        self.file, self.listener = file, Listener(self.address)
         self.agent: Connection | None = None
 
     @property
     def pins(self) -> tuple[dict[str, Any], dict[str, Any]]:
         """The keys of `[converter]` and of `[trip_line]`."""
-        scale, options = dict.fromkeys(self.file.input.channels, 1.0), {"address": self.listener.address}
+        scale, options = dict.fromkeys(self.file.input.channels, 1.0), {"address": self.address}
         converter = {"entry": "hil.agent.socket_pins:Converter", "scale": scale, "options": options}
         return converter, {"entry": "hil.agent.socket_pins:Line"}
 

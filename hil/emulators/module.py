@@ -39,10 +39,11 @@ class Module:
         image = hashlib.sha256("".join(self.firmware.identity().values()).encode()).digest()
         self.label = struct.pack("16s16s32s", (file.version or "stand-in").encode(), b"0", image)
         self.self_test = self.overruns = self.trips = 0
-        self.fault: str | None = None
         self._reset(streaming=False)
 
     def read(self, address: int, words: int) -> bytes:
+        if self.firmware.process is None:
+            self.firmware.ask("ping")  # it boots again after a crash
         latch, received = self.trip_sample is not None, self.judged + len(self.pending) // self.width
         if address >= STREAM_STATUS:
             status = registers.STATUS.pack(latch, received, self.trip_sample or 0, round(self.busy_s * 1e6) % 2**32)
@@ -94,6 +95,7 @@ class Module:
     def _reset(self, *, streaming: bool) -> None:
         self.streaming, self.pending = streaming, bytearray()
         self.judged, self.busy_s = 0, 0.0
+        self.fault: str | None = None
         self.trip_sample: int | None = None
 
     def _judge_pending(self) -> None:

@@ -69,8 +69,8 @@ class Sshd:
         return {"host": "127.0.0.1", "port": self.port, "user": getpass.getuser(), "timeout_s": 30, **files}
 
     def drop_connections(self) -> None:
-        while self.sessions:
-            connection, child = self.sessions.pop()
+        dropped, self.sessions = self.sessions, []
+        for connection, child in dropped:
             with connection, suppress(OSError):
                 connection.shutdown(socket.SHUT_RDWR)
             with suppress(subprocess.TimeoutExpired):

@@ -68,7 +68,5 @@ def test_modbus_stream_against_pymodbus(write_device, tmp_path, rate_hz, sample_
             frame = {"read_address": 0x101, "read_count": 7, "write_address": 0x108, "values": [0] * words}
             frame_s = fastest_s(lambda: [peer.readwrite_registers(**frame).registers[6] for _ in range(100)]) / 100
     theirs = 2 * words / np.dtype(sample_format).itemsize / rate_hz / frame_s
-    print(
-        f"\nModbus RTU, {rate_hz} S/s of {sample_format}: {ours:.1f}x real time, {ours / theirs:.0f}x pymodbus (target 2x)"
-    )
+    print(f"\nModbus RTU, {rate_hz} S/s: {ours:.1f}x real time, {ours / theirs:.0f}x pymodbus (target 2x)")
     assert ours >= 2 * theirs

@@ -84,7 +84,7 @@ def test_code_edited_during_a_run_is_refused(open_device, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["python", "pi"])
-def test_a_killed_bench_leaves_nothing_running(write_device, tmp_path, kind):
+def test_a_killed_bench_leaves_nothing_running(write_device, tmp_path, monkeypatch, kind):
     forks = ABOVE.replace('"seen": self.seen', '"child": subprocess.Popen(["sleep", "600"]).pid')
     path = write_device("import subprocess\n" + forks, kind=kind, stand_in=kind == "pi" or None)
     script = """if True:
@@ -97,6 +97,7 @@ def test_a_killed_bench_leaves_nothing_running(write_device, tmp_path, kind):
         print(seen["pid"], seen["child"], flush=True)
         os.kill(os.getpid(), 9)
     """
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     pids = subprocess.run([sys.executable, "-c", script, path], cwd=ROOT, stdout=subprocess.PIPE, text=True).stdout
     assert [ends(pid) for pid in pids.split()] == [True, True]
 
