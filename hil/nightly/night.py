@@ -1,6 +1,8 @@
 """One night, from the bench's lock to the summary."""
 
 import secrets
+import signal
+import traceback
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
@@ -47,10 +49,18 @@ class Night:
 
     def run(self) -> Status:
         (self.folder / "logs").mkdir(parents=True)
+        on_sigterm = signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             self._on_the_bench()
+        except KeyboardInterrupt:
+            self._say("The night was stopped by a signal", Status.BENCH_BROKEN)
         except (HilError, OSError) as error:
             self._say(str(error), Status.BAD_INPUT if isinstance(error, InputError) else Status.BENCH_BROKEN)
+        except Exception as error:  # nobody is watching, so even a bug of ours must reach `notify`
+            traceback.print_exc()
+            self._say(f"hil itself broke: {error!r}", Status.BENCH_BROKEN)
+        finally:
+            signal.signal(signal.SIGTERM, on_sigterm)
         summary = "".join(f"{line}\n" for line in (self.headline, *self.lines))
         (self.folder / archive.SUMMARY_TEXT).write_text(summary, encoding="utf-8")
         if self.file.notify:

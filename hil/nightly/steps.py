@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,6 +13,7 @@ from hil.nightly.settings import NightlyFile
 from hil.report.publish import PDF, report_again
 from hil.results.folder import RUN, RunFolder
 
+STOPPING_S = 5.0
 GRACE_S = 60.0  # for a stopped run to make its bench safe and write its report
 HIL = (sys.executable, "-m", "hil")
 
@@ -40,6 +42,10 @@ def execute(command: Sequence[str], cwd: Path, log: Path, timeout_s: float, stdi
         return Ended(child.wait(timeout_s), log)
     except subprocess.TimeoutExpired:
         return Ended(None, log)
+    except KeyboardInterrupt:  # as a rule the child got the signal too, and a second would cut its stopping short
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(STOPPING_S)
+        raise
     finally:
         child.terminate()
         try:

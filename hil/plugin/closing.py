@@ -1,12 +1,13 @@
 """The pytest process that ends a run: its verdict, its report, the exit status and the summary."""
 
+import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pytest
-
 from hil.errors import HilError, InputError
+from hil.plugin import start_of
 from hil.plugin.terminal import print_summary
 from hil.results import manifest
 from hil.results.folder import RunFolder
@@ -14,7 +15,7 @@ from hil.results.laboratory import Laboratory, read_laboratory
 from hil.results.records import Run, Shot
 
 LABELS = {"inconclusive": ("I", "INCONCLUSIVE"), "error": ("E", "ERROR")}
-FILTERS = ("keyword", "markexpr", "deselect", "lf", "stepwise", "ignore", "ignore_glob", "hil_repeat")
+FILTERS = ("keyword", "markexpr", "deselect", "lf", "stepwise", "ignore_glob", "setuponly", "hil_repeat")
 
 
 def closing_of(config: pytest.Config) -> "Closing":
@@ -39,21 +40,21 @@ class Closing:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
         self.held: dict[Path, RunFolder] = {}
-        self.open: dict[Path, _Open] = {}
-        self.plans: dict[str, bool] = {}  # a plan's folder -> has any of its tests reached the bench?
+        self.open: dict[str, _Open] = {}
+        self.plans: dict[str, str | None] = {}  # a plan's folder -> its run's, once a test has reached the bench
         self.ended: list[tuple[RunFolder, Run, list[Shot]]] = []
         self.troubles: list[str] = []
 
     def hold_for_resuming(self, path: Path) -> None:
         folder = RunFolder(path)
         folder.read()
-        if (path / manifest.MANIFEST).exists() and (changes := manifest.changed_evidence(path)):
+        if changes := manifest.changed_evidence(path):
             raise InputError(f"cannot resume {path}: {'; '.join(changes[:3])} since it was sealed")
         self._hold(path)
 
-    def take(self, path: Path, laboratory_file: Path) -> _Open:
+    def take(self, path: str, laboratory_file: str) -> _Open:
         if path not in self.open:
-            self.open[path] = _Open(self._hold(path), read_laboratory(laboratory_file))
+            self.open[path] = _Open(self._hold(Path(path)), read_laboratory(Path(laboratory_file)))
         return self.open[path]
 
     def _hold(self, path: Path) -> RunFolder:
@@ -64,9 +65,9 @@ class Closing:
 
     def note(self, report: Any) -> None:
         """`report.hil` is a dictionary of text, which is what travels from a worker."""
-        self.plans[report.hil["plan"]] = self.plans.get(report.hil["plan"], False) or "run" in report.hil
+        self.plans[report.hil["plan"]] = self.plans.get(report.hil["plan"]) or report.hil.get("run")
         if "run" in report.hil:
-            run = self.take(Path(report.hil["run"]), Path(report.hil["laboratory"]))
+            run = self.take(report.hil["run"], report.hil["laboratory"])
             run.aborted |= report.hil["verdict"] == "aborted"
             if report.failed and report.hil["verdict"] not in ("fail", "error", "inconclusive", "aborted"):
                 run.objections.append(f"{report.nodeid} failed outside its shots")
@@ -79,7 +80,7 @@ class Closing:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_report_teststatus(self, report: Any) -> tuple[str, str, str] | None:
-        label = LABELS.get(getattr(report, "hil", {}).get("verdict"))
+        label = LABELS.get(getattr(report, "hil", {}).get("verdict", ""))
         return ("failed", *label) if label and report.when == "call" and report.failed else None
 
     @pytest.hookimpl(trylast=True)
@@ -88,14 +89,16 @@ class Closing:
         for run in self.open.values():
             self._end(run, aborted)
         for folder in self.held.values():
+            if str(folder.path) not in self.open:  # it was not resumed after all
+                shutil.rmtree(folder.resumed_logs(start_of(self.config)[0]), ignore_errors=True)
             folder.release()
         if session.exitstatus:
             return
-        whole = not self._filtered()
-        if whole:
-            self.troubles += [f"{plan}: every test was skipped" for plan, played in self.plans.items() if not played]
+        whole = {plan: run for plan, run in self.plans.items() if not self._is_filtered(Path(plan))}
+        self.troubles += [f"{plan}: every test was skipped" for plan, run in whole.items() if run is None]
         if self.troubles or any(
-            run.verdict == "fail" or run.objections or (whole and run.verdict != "pass") for _, run, _ in self.ended
+            run.verdict == "fail" or run.objections or (run.verdict != "pass" and str(folder.path) in whole.values())
+            for folder, run, _ in self.ended
         ):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
@@ -112,11 +115,13 @@ class Closing:
         else:
             self.ended.append((run.folder, *ended))
 
-    def _filtered(self) -> bool:
-        """True if the user asked for less than whole plans."""
-        named = (self.config.invocation_params.dir / argument for argument in self.config.args)
-        options = (*FILTERS, "setuponly")
-        return any(self.config.getoption(name, None) for name in options) or any(not path.is_dir() for path in named)
+    def _is_filtered(self, plan: Path) -> bool:
+        """True if the user asked for less than the whole plan."""
+        named = [*self.config.args, *(self.config.option.ignore or ())]
+        paths = ((self.config.invocation_params.dir / word.partition("::")[0]).resolve() for word in named)
+        return any(self.config.getoption(name, None) for name in FILTERS) or any(
+            plan.resolve() in p.parents for p in paths
+        )
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> Any:

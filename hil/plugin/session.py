@@ -1,15 +1,13 @@
 """The pytest process that plays shots: its plans, its one open bench and a runner for each plan."""
 
-import inspect
 from collections.abc import Generator, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import pytest
-
 from hil.bench.bench import Bench, BenchFile, load_bench
 from hil.duts.device import DeviceFile, load_device
 from hil.errors import HilError, InputError
@@ -19,6 +17,7 @@ from hil.plan.runner import Runner, fault_of
 from hil.plugin import DEFAULT_SEED, MARKER, path_option, start_of
 from hil.plugin.closing import closing_of
 from hil.plugin.fixture import BenchFixture
+from hil.plugin.parameters import Cases, following, parametrize
 from hil.project import Project
 from hil.report.letterhead import laboratory_files
 from hil.results.folder import RunFolder, run_id
@@ -45,7 +44,7 @@ class Session:
         self.plans: dict[Path, Plan] = {}
         self.runners: dict[Path, Runner] = {}
         self.bench: Bench | None = None
-        self.entry_of: dict[tuple[str, str], Entry] = {}  # (test function, parameter id) -> its case
+        self.entry_of: Cases = {}
         self.following: dict[str, Entry] = {}
         self.refusal: str | None = None
         self.plan_folder = cache(_plan_folder)
@@ -84,30 +83,16 @@ class Session:
         return path_option(self.config, "lab") or self.project.find(LABORATORY_FILE)
 
     def parametrize(self, metafunc: pytest.Metafunc, clause: str) -> None:
-        """Gives a test the required cases of its clause whose parameters are exactly its arguments."""
         try:
-            entries = self.plan(metafunc.definition.path)[1].entries.values()
+            self.entry_of |= parametrize(metafunc, clause, self.plan(metafunc.definition.path)[1].entries.values())
         except HilError as error:
             self.refusal = str(error)
-            return
-        given = {name for mark in metafunc.definition.iter_markers("parametrize") for name in _names(mark.args[0])}
-        arguments = set(inspect.signature(metafunc.function).parameters) - given
-        known = {name for entry in entries for name in entry.parameters}
-        names = sorted(arguments & known)
-        if names:
-            own = [e for e in entries if e.clause == clause and set(e.parameters) == set(names)]
-            ids = [e.setup.name.partition("/")[2].replace("/", "-") or e.setup.name for e in own]
-            self.entry_of |= {(metafunc.definition.nodeid, key): e for key, e in zip(ids, own, strict=True)}
-            metafunc.parametrize(names, [[e.parameters[name] for name in names] for e in own], ids=ids)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        if self.refusal and not self.is_worker:
-            raise pytest.UsageError(self.refusal)
-        if not self.is_worker:  # a worker does not know which tests it will get
-            for item, after in pairwise(session.items):
-                key = (after.nodeid.partition("[")[0], getattr(getattr(after, "callspec", None), "id", ""))
-                if key in self.entry_of and item.path.parent == after.path.parent:
-                    self.following[item.nodeid] = self.entry_of[key]
+        if not self.is_worker:  # a worker can refuse only by failing a test, and does not know which it will get
+            if self.refusal:
+                raise pytest.UsageError(self.refusal)
+            self.following = following(session.items, self.entry_of)
 
     def fixture(self, item: pytest.Item) -> BenchFixture:
         marker = item.get_closest_marker(MARKER)
@@ -157,7 +142,11 @@ class Session:
             seed = earlier.seed if earlier else DEFAULT_SEED
         letterhead = laboratory_files(read_laboratory(self.laboratory_file))
         if self.bench is None:
-            self.bench = self.bench_file.open(plan.conditions.device, folder.logs)
+            logs = folder.resumed_logs(started_at) if resumed else folder.logs
+            with ThreadPoolExecutor(1, "report") as meanwhile:  # opening is mostly waiting, on a process or a link
+                if not self.is_worker:
+                    meanwhile.submit(_load_reporting)
+                self.bench = self.bench_file.open(plan.conditions.device, logs)
         run = run_record(path.name, plan, self.bench_file, self.bench, seed)
         if earlier:
             check_same(earlier, run)
@@ -165,7 +154,7 @@ class Session:
         else:
             folder.begin(run, letterhead)
         if not self.is_worker:
-            closing_of(self.config).take(path, self.laboratory_file)
+            closing_of(self.config).take(str(path), str(self.laboratory_file))
         return Runner(plan, self.bench, folder, keep_failures=self.config.option.hil_keep_failures)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
@@ -195,9 +184,11 @@ class Session:
             runner.folder.object(objections)
 
 
+def _load_reporting() -> None:
+    from hil.report.publish import load_fonts_and_templates
+
+    load_fonts_and_templates()
+
+
 def _plan_folder(test_file: Path) -> Path | None:
     return next((folder for folder in test_file.parents if (folder / "plan.toml").exists()), None)
-
-
-def _names(argnames: Any) -> list[str]:
-    return [name.strip() for name in argnames.split(",")] if isinstance(argnames, str) else list(argnames)

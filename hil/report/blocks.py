@@ -1,7 +1,7 @@
 """What a PDF's story is made of: text, headings and tables. Text is never markup, so it prints as typed."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 from reportlab.lib.colors import Color, black
 from reportlab.lib.pagesizes import A4
@@ -28,7 +28,7 @@ RED, AMBER, GREEN = Color(0.7, 0.07, 0.07), Color(0.6, 0.36, 0), Color(0.05, 0.4
 PALE_RED, PALE_AMBER, PALE_GREEN = Color(1, 0.86, 0.85), Color(1, 0.94, 0.78), Color(0.88, 0.96, 0.89)
 
 Align = Literal["left", "centre", "right"]
-Cell = str | Flowable | list[Flowable]
+Cell: TypeAlias = str | Flowable | list[Flowable]
 SHIFT = {"left": 0.0, "centre": 0.5, "right": 1.0}
 
 
@@ -145,4 +145,4 @@ def column_widths(shares: Sequence[float]) -> list[float]:
 
 def facts(pairs: Mapping[str, str | None], size: float = SMALL) -> Flowable:
     """Names beside their values. A value of None leaves its row out."""
-    return table(None, [(name, value) for name, value in pairs.items() if value is not None], (1, 3), size=size)
+    return table(None, [(name, value) for name, value in pairs.items() if value is not None], (3, 7), size=size)

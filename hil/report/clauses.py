@@ -12,9 +12,6 @@ from hil.results.records import Shot, ShotVerdict
 from hil.results.tally import Clause, grouped
 from hil.results.verdict import worst
 
-HEADER = ("Clause", "Requirement + Test", "Result - Remark", "Verdict")
-SHARES = (8.5, 37, 47, 8)
-
 Row = tuple[str, Cell, str, ShotVerdict | None]
 
 
@@ -22,16 +19,18 @@ def clause_tables(findings: Findings) -> Iterator[Flowable]:
     yield Heading("Results by clause" if findings.run.claims_conformity else "Results by shot")
     yield caption(f"{KEY} U is the expanded uncertainty.")
     if untouched := [clause for clause in findings.clauses if not clause.shots]:
-        yield _table([(c.number, c.title, _absence(c), c.verdict) for c in untouched])
+        yield _table(findings, [(c.number, c.title, _absence(c), c.verdict) for c in untouched])
     for clause in findings.clauses:
         if clause.shots:
-            yield Heading(f"{clause.number}  {clause.title}", 1)
-            yield _table(list(_rows(clause)))
+            yield Heading(": ".join(filter(None, (clause.number, clause.title))), 1)
+            yield _table(findings, list(_rows(clause)))
 
 
-def _table(rows: list[Row]) -> Flowable:
+def _table(findings: Findings, rows: list[Row]) -> Flowable:
     cells: list[list[Cell]] = [[*row[:3], letter(row[3], bold=bool(row[0]))] for row in rows]
-    return table(HEADER, cells, SHARES, centred=(3,), tints=tints(3, (row[3] for row in rows)))
+    first, share = findings.clause_column
+    header = (first, "Requirement + Test", "Result - Remark", "Verdict")
+    return table(header, cells, (share, 45 - share, 47, 8), centred=(3,), tints=tints(3, (row[3] for row in rows)))
 
 
 def _absence(clause: Clause) -> str:
@@ -45,7 +44,7 @@ def _rows(clause: Clause) -> Iterator[Row]:
         if verdict in ("not_applicable", "not_tested"):
             yield clause.number, [name], shots[0].reason, verdict
             continue
-        passed = f"{sum(shot.verdict == 'pass' for shot in shots)} of {counted(len(shots), 'shot')} passed"
+        passed = f"{counted(len(shots), 'shot')}, {sum(shot.verdict == 'pass' for shot in shots)} passed"
         remarks = "; ".join([passed, *dict.fromkeys(note for shot in shots for note in shot.notes)])
         unfinished = case in clause.not_run and verdict == "pass"
         yield clause.number, [name, Text(_requirement(shots[0]), SMALL)], remarks, None if unfinished else verdict

@@ -1,6 +1,7 @@
 """Detection times and unwanted trips by condition, for a plan that claims no conformity."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from operator import attrgetter
 from statistics import fmean, stdev
 
 from reportlab.platypus import Flowable
@@ -17,18 +18,19 @@ SHARES = (33, 10, 8, 9, 10, 11, 14, 9)
 
 def by_condition(findings: Findings) -> Iterator[Flowable]:
     arcs, holds = ([shot for shot in findings.played if shot.expect == expect] for expect in ("trip", "hold"))
-    if arcs:
-        yield Heading("Detection times by condition", 1)
-        yield _times("Condition", grouped(arcs, lambda shot: shot.clause))
+    # With one condition, as among recordings, its cases say more.
+    keys = {"condition": "clause", "case": "case"} if len(findings.clauses) > 1 else {"case": "case"}
+    for kind, key in keys.items() if arcs else ():
+        yield Heading(f"Detection times by {kind}", 1)
+        yield _times(kind.capitalize(), grouped(arcs, attrgetter(key)))
         yield caption(
             "Over the arcs that were detected, with any opening time. The spread is the standard deviation. "
             "Each mark is a trip, and the bar is its limit."
         )
-        yield Heading("Detection times by case", 1)
-        yield _times("Case", grouped(arcs, lambda shot: shot.case))
     if holds:
-        yield Heading("Unwanted trips by condition", 1)
-        groups = grouped(holds, lambda shot: shot.clause)
+        kind, key = next(iter(keys.items()))
+        yield Heading(f"Unwanted trips by {kind}", 1)
+        groups = grouped(holds, attrgetter(key))
         rows: list[list[Cell]] = [
             [
                 name,
@@ -38,7 +40,7 @@ def by_condition(findings: Findings) -> Iterator[Flowable]:
             ]
             for name, shots in groups.items()
         ]
-        header = ("Condition", "Shots that tripped", "Signal played, s", "Verdict")
+        header = (kind.capitalize(), "Shots that tripped", "Signal played, s", "Verdict")
         yield table(header, rows, (55, 20, 20, 9), centred=(1, 2, 3), tints=tints(3, map(worst, groups.values())))
 
 

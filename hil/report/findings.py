@@ -87,6 +87,11 @@ class Findings:
         }
         return [words for words, applies in applying.items() if applies]
 
+    @property
+    def clause_column(self) -> tuple[str, float]:
+        """Its title, and its share of a table's width in per cent. Outside a standard, clauses are words."""
+        return ("Clause", 8.5) if self.run.claims_conformity else ("Condition", 15)
+
     def trace(self, shot: Shot) -> Trace | None:
         """None if it has none, or its file is lost or lies outside the folder."""
         if shot.trace is None or Path(shot.trace).parent != Path("traces"):
@@ -137,4 +142,6 @@ def plain(value: Any) -> str:
         )
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(plain, value))}]"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     return f"{value:.8g}" if isinstance(value, float) else str(value)

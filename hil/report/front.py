@@ -14,6 +14,7 @@ from hil.report.document import HEIGHT
 from hil.report.findings import Findings, counted, moment, percent
 from hil.report.marks import KEY, TINTS, letter, shares_gauge, tints
 from hil.report.plot import Figure, Pen
+from hil.results.summary import firmware_sha256
 from hil.results.tally import grouped, largest_share, slowest
 from hil.results.verdict import SEVERITY, worst
 
@@ -33,6 +34,8 @@ def cover(findings: Findings) -> Iterator[Flowable]:
     if logo := findings.logo:
         image = ImageReader(io.BytesIO(logo))
         yield Figure(LOGO[1], lambda canvas: canvas.drawImage(image, 0, 0, *LOGO, "auto", True, "w"), after=8)
+    if laboratory.name:
+        yield Text(laboratory.name, 11, bold=True)
     yield Spacer(0, 10)
     yield Text("Test report", 26, bold=True, colour=INK, after=0)
     yield Text(run.title, 13, colour=GREY, after=12)
@@ -85,14 +88,14 @@ def _stamp(canvas: Canvas, findings: Findings) -> None:
 def _item(findings: Findings) -> dict[str, str | None]:
     device = findings.run.device
     rating = [f"{device[key]:g} {unit}" for key, unit in RATING.items() if device.get(key)]
-    identity = "\n".join(f"{name}: {value}" for name, value in device.get("identity", {}).items())
+    identity = {name.replace(" sha256", ", SHA-256"): value for name, value in device.get("identity", {}).items()}
     return {
         "Device": device["name"],
         "Serial number": device.get("serial_number") or UNSTATED,
         "Version": device.get("version"),
         "Rating": ", ".join(rating) or UNSTATED,
-        "Firmware and files": identity.replace(" sha256: ", " SHA-256:\n") or UNSTATED,
-    }
+        "Firmware hash": firmware_sha256(findings.run) if identity else UNSTATED,
+    } | {f"– {name}": value for name, value in identity.items()}
 
 
 def summary(findings: Findings) -> Iterator[Flowable]:
@@ -104,7 +107,8 @@ def summary(findings: Findings) -> Iterator[Flowable]:
 
 
 def _by_clause(findings: Findings) -> Iterator[Flowable]:
-    shares = (9 if findings.run.claims_conformity else 16, 36, 8.5, 7.5, 6.5, 9.5, 16, 9)
+    first, share = findings.clause_column
+    shares = (share + 1, 36, 8.5, 7.5, 6.5, 9.5, 16, 9)
     room = column_widths(shares)[6] - 2 * PAD
     rows: list[list[str | Flowable]] = [
         [
@@ -118,7 +122,6 @@ def _by_clause(findings: Findings) -> Iterator[Flowable]:
         ]
         for clause in findings.clauses
     ]
-    first = "Clause" if findings.run.claims_conformity else "Condition"
     header = (
         first,
         "Test",

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from reportlab.lib.colors import Color
 
-from hil.report.blocks import AMBER, GREEN, PALE_AMBER, PALE_RED, RED, SMALL, Text
+from hil.report.blocks import AMBER, GREEN, PALE_AMBER, PALE_RED, RED, SMALL, Cell, Text
 from hil.report.findings import LETTERS
-from hil.report.plot import Figure, Pen, gauge
+from hil.report.plot import Pen, gauge
 from hil.results.records import Shot, ShotVerdict
 
 PENS = {
@@ -36,5 +36,6 @@ def tints(column: int, verdicts: Iterable[ShotVerdict | None]) -> dict[tuple[int
     return {(column, row): TINTS[verdict] for row, verdict in enumerate(verdicts) if verdict in TINTS}
 
 
-def shares_gauge(shots: Iterable[Shot], width: float) -> Figure:
-    return gauge([(s.share_of_limit, PENS[s.verdict]) for s in shots if s.share_of_limit is not None], width)
+def shares_gauge(shots: Iterable[Shot], width: float) -> Cell:
+    marks = [(shot.share_of_limit, PENS[shot.verdict]) for shot in shots if shot.share_of_limit is not None]
+    return gauge(marks, width) if marks else ""

@@ -42,17 +42,20 @@ def limit_curves(findings: Findings) -> Iterator[Flowable]:
 
 def _time_curve(canvas: Canvas, shots: Sequence[Shot], currents_a: Sequence[float], limits_ms: Any) -> None:
     times_ms = [None if s.trip_time_s is None else max(s.trip_time_s * 1000, SHORTEST_MS) for s in shots]
-    x = Scale.around([*currents_a, *(s.test_current_a or 0 for s in shots)], "Test current, A", log=True)
+    played_a = [shot.test_current_a or 0 for shot in shots]
+    x = Scale.around([*currents_a, *played_a], "Test current, A", log=True)
     y = Scale.around([*limits_ms, 1.3 * max(limits_ms), *filter(None, times_ms)], "Break time, ms", log=True)
     axes = Axes(canvas, (38, 24, WIDTH - 44, 195), x, y)
-    along_a = np.union1d(np.geomspace(currents_a[0], x.high, 80), currents_a)
+    along_a = np.union1d(np.geomspace(min(currents_a[0], *played_a), x.high, 80), currents_a)
     axes.plot(along_a, np.interp(along_a, currents_a, limits_ms), LIMIT)
     _points(axes, shots, times_ms, y.high / 1.1)
 
 
 def _count_curve(canvas: Canvas, shots: Sequence[Shot], limits: dict[str, Any]) -> None:
     counts = [None if s.trip_at_s is None else s.half_cycles for s in shots]
-    x = Scale.around([*limits["currents_a"], *(s.test_current_a for s in shots)], "Prospective current, A", log=True)
+    x = Scale.around(
+        [*limits["currents_a"], *(s.test_current_a or 0 for s in shots)], "Prospective current, A", log=True
+    )
     y = Scale(0, 1.25 * max([*limits["half_cycles"], *filter(None, counts)]), "Arcing half-cycles")
     axes = Axes(canvas, (38, 24, WIDTH - 44, 110), x, y)
     # Between two currents the stricter count holds.

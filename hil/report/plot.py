@@ -100,7 +100,7 @@ class Axes:
             at = float(self.across(tick))
             canvas.line(at, bottom, at, bottom + height)
             write(canvas, at, bottom - TICK - 2, f"{tick:g}", TICK, "centre")
-        for tick in y.ticks(max(height / 14, 3)):
+        for tick in y.ticks(max(height / 14, 5)):
             at = float(self.up(tick))
             canvas.line(left, at, left + width, at)
             write(canvas, left - 3, at - 2, f"{tick:g}", TICK, "right")

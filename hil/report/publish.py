@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from hil.report.findings import Findings
+from hil.report import fonts
+from hil.report.findings import Findings, templates
 from hil.report.letterhead import laboratory_files
 from hil.report.page import run_page
 from hil.report.pdf import run_pdf
@@ -14,6 +15,14 @@ from hil.results.records import Run, Shot
 from hil.results.summary import SUMMARY, Summary
 
 PDF = "report.pdf"
+
+
+def load_fonts_and_templates() -> None:
+    """Most of a small report's time. It can be spent early, while something else is waited for."""
+    for font in (fonts.REGULAR, fonts.BOLD):
+        fonts.widths(font)
+    for name in ("wording.txt", "run.html", "page.html"):
+        templates().get_template(name)
 
 
 def end_run(

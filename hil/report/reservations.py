@@ -43,18 +43,21 @@ def reservations(findings: Findings) -> Iterator[Flowable]:
         yield Text(f"The run was interrupted, and resumed at {', and at '.join(map(moment, run.resumed_at))}.")
     if empty := [title.lower() for title, rows in parts.items() if not rows]:
         yield Text(f"Nothing to list under: {'; '.join(empty)}.")
+    first, share = findings.clause_column
     for title, rows in parts.items():
         if rows:
             yield Heading(title, 1)
-            yield table(("Clause", "Cases", "Reason"), rows, (9, 46, 46))
+            yield table((first, "Cases", "Reason"), rows, (share, 64 - share, 36))
     yield Heading(
         "Checked against the normative text" if findings.approval else "Not checked against the normative text", 1
     )
     yield from map(Text, findings.wording("provisional"))
     sources = {findings.standard["title"]: findings.standard.get("provenance")}
     for kind in ("circuits", "loads"):
-        named = run.basis.get(kind, {})
-        lines = (f"{name}: {keys['provenance']}" for name, keys in named.items())
+        alike: dict[str, list[str]] = {}
+        for name, keys in run.basis.get(kind, {}).items():
+            alike.setdefault(keys["provenance"], []).append(name)
+        lines = (f"{', '.join(names)}: {provenance}" for provenance, names in alike.items())
         sources[kind.capitalize()] = "\n".join(lines) or None
     yield facts({**sources, "SHA-256 of these data": findings.basis_sha256})
 

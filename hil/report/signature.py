@@ -5,11 +5,12 @@ import logging
 import os
 from pathlib import Path
 
-from pyhanko.keys import load_certs_from_pemder
+from pyhanko.keys import load_certs_from_pemder_data
 from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
 from pyhanko.pdf_utils.misc import PdfError
 from pyhanko.pdf_utils.reader import PdfFileReader
 from pyhanko.sign import signers
+from pyhanko.sign.signers import SimpleSigner
 from pyhanko.sign.validation import SignatureCoverageLevel, validate_pdf_signature
 from pyhanko_certvalidator import ValidationContext
 
@@ -20,18 +21,19 @@ for name in ("pyhanko", "pyhanko_certvalidator"):  # they log a traceback for ea
     logging.getLogger(name).setLevel(logging.CRITICAL)
 
 
-def load_signer(signing: Signing) -> signers.SimpleSigner:
+def load_signer(signing: Signing) -> SimpleSigner:
     passphrase = None
     if signing.passphrase_env:
         if signing.passphrase_env not in os.environ:
             raise InputError(f"{signing.pkcs12}: set {signing.passphrase_env} to its passphrase")
         passphrase = os.environ[signing.passphrase_env].encode()
     try:
-        return signers.SimpleSigner.load_pkcs12_data(signing.pkcs12.read_bytes(), (), passphrase)
+        signer: SimpleSigner = SimpleSigner.load_pkcs12_data(signing.pkcs12.read_bytes(), (), passphrase)
     except OSError as error:
         raise InputError(f"{signing.pkcs12}: {error.strerror}") from error
     except (ValueError, TypeError, AttributeError) as error:
         raise InputError(f"{signing.pkcs12}: not a PKCS #12 key and certificate, or the wrong passphrase") from error
+    return signer
 
 
 def signed(pdf: bytes, signing: Signing) -> bytes:
@@ -43,7 +45,7 @@ def signed(pdf: bytes, signing: Signing) -> bytes:
 def check_signature(pdf: Path, evidence_sha256: str, trusted: Path | None) -> tuple[bool, str]:
     """Whether the signature holds, and what that means. Only with `trusted`, a certificate, does it name its maker."""
     try:
-        roots = list(load_certs_from_pemder([trusted])) if trusted else []
+        roots = list(load_certs_from_pemder_data(trusted.read_bytes())) if trusted else []
     except ValueError as error:
         raise InputError(f"{trusted}: not a certificate in PEM or DER form") from error
     try:

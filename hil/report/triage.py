@@ -44,7 +44,7 @@ def triage_pdf(failures: Sequence[Failure], night: str) -> bytes:
 
 
 def _failure(failure: Failure) -> Iterator[Flowable]:
-    shot = failure.shot
+    shot, again = failure.shot, failure.replayed
     series = _series(shot.diagnostics or {}, shot.duration_s)
     yield Heading(f"{shot.case}, shot {shot.repeat}: {failure.repeats}")
     if shot.signals:
@@ -52,8 +52,9 @@ def _failure(failure: Failure) -> Iterator[Flowable]:
     yield facts(
         {
             "Failure": shot.reason,
-            "Its replay": failure.replayed and f"{failure.replayed.verdict}: {failure.replayed.reason}",
-            "Diagnostics": plain({k: v for k, v in (shot.diagnostics or {}).items() if k not in series}) or None,
+            "Its replay": f"{again.verdict}: {again.reason}" if again else None,
+            "Diagnostics": plain({k: v for k, v in (shot.diagnostics or {}).items() if k not in (*series, "time_s")})
+            or None,
             "Signals": shot.signals and f"{failure.run.name}/{shot.signals}",
             "To play it again": shot.replay,
         }
@@ -76,17 +77,17 @@ def _series(diagnostics: Mapping[str, Any], played_s: float) -> dict[str, Series
 
 def _panels(shot: Shot, signals: Signals, series: Mapping[str, Series]) -> Figure:
     span_s = (0.0, len(signals.capture_a) / signals.sample_rate_hz)
-    sampled: dict[str, NDArray[Any]] = {
-        "Stimulus, A": signals.stimulus_a,
-        "Capture, A": signals.capture_a,
-        "Trip line": signals.tripped.astype(float),
-    }
-    panels = [(name, None, values) for name, values in sampled.items()], [(n, *both) for n, both in series.items()]
-    height = PANEL * (len(sampled) + len(series)) + 22
+    panels: list[tuple[str, NDArray[Any] | None, NDArray[Any]]] = [
+        ("Stimulus, A", None, signals.stimulus_a),
+        ("Capture, A", None, signals.capture_a),
+        ("Trip line", None, signals.tripped.astype(float)),
+        *((name, *both) for name, both in series.items()),
+    ]
+    height = PANEL * len(panels) + 22
 
     def paint(canvas: Canvas) -> None:
         legend(canvas, 120, height - 8, [(pen, f"{name} at {at_s:.4f} s") for pen, name, at_s in events(shot)])
-        for place, (name, times_s, values) in enumerate([*panels[0], *panels[1]], 1):
+        for place, (name, times_s, values) in enumerate(panels, 1):
             bottom = height - PANEL * place
             x = Scale(*span_s, "Time, s" * (bottom < PANEL))
             axes = Axes(canvas, (38, bottom, WIDTH - 46, PANEL - 24), x, Scale.around(np.append(values, 0)))

@@ -24,7 +24,9 @@ def waveforms(findings: Findings) -> Iterator[Flowable]:
     groups = {
         "Shots that failed": [shot for shot in findings.played if shot.verdict == "fail"],
         "Inconclusive shots": [shot for shot in findings.played if shot.verdict == "inconclusive"],
-        "The closest pass of each clause": [slowest(shots) or shots[0] for shots in passes if shots],
+        f"The closest pass of each {findings.clause_column[0].lower()}": [
+            slowest(shots) or shots[0] for shots in passes if shots
+        ],
     }
     if any(groups.values()):
         yield Heading("Waveforms")

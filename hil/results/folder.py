@@ -26,7 +26,11 @@ def now() -> str:
 
 def run_id(started_at: str, plan: str, token: str) -> str:
     """Names sort by time."""
-    return f"{datetime.fromisoformat(started_at):%Y%m%dT%H%M%SZ}-{plan}-{token}"
+    return f"{_stamp(started_at)}-{plan}-{token}"
+
+
+def _stamp(moment: str) -> str:
+    return f"{datetime.fromisoformat(moment):%Y%m%dT%H%M%SZ}"
 
 
 def stored(run: Run) -> bytes:
@@ -51,6 +55,10 @@ class RunFolder:
     @property
     def logs(self) -> Path:
         return self.path / "logs"
+
+    def resumed_logs(self, at: str) -> Path:
+        """A continuation has a folder of its own, so that one which is refused changes no sealed file."""
+        return self.logs / f"resumed-{_stamp(at)}"
 
     def begin(self, run: Run, files: Mapping[str, bytes] | None = None) -> None:
         """The first worker to arrive writes the record, and any further `files`."""

@@ -56,7 +56,9 @@ def differences(listed: Hashes, found: Hashes) -> list[str]:
 
 
 def changed_evidence(folder: Path) -> list[str]:
-    return differences(evidence(read_manifest(folder) or {}), evidence(hash_files(folder)))
+    """Among the files that a manifest lists, if there is one."""
+    listed = evidence(read_manifest(folder) or {})
+    return differences(listed, {name: digest for name, digest in hash_files(folder).items() if name in listed})
 
 
 def changes(folder: Path, found: Hashes) -> list[str]:

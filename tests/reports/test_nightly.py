@@ -1,13 +1,14 @@
 """`hil nightly`, on the small plan."""
 
 import json
+import os
 import re
 import sys
 
 import numpy as np
-import pytest
 from filelock import FileLock
 
+import pytest
 from hil.config import load
 from hil.nightly import archive
 from hil.nightly.settings import NightlyFile
@@ -103,6 +104,13 @@ def test_firmware_that_cannot_start_is_a_regression(project, night):
 def test_nothing_is_tested_if_deploying_fails(night, deploy, words):
     status, _, folder = night(deploy=deploy, timeout_s=1 if "timeout" in words else 60, notify=[])
     assert (status, words in (folder / "summary.txt").read_text(encoding="utf-8"), records(folder)) == (4, True, [])
+
+
+def test_a_night_that_is_stopped_says_so(night):
+    status, told, folder = night(
+        deploy=[sys.executable, "-c", f"import os, time; time.sleep(0.3); os.kill({os.getpid()}, 15)"]
+    )
+    assert (status, "stopped by a signal" in told, records(folder)) == (3, True, [])
 
 
 def test_a_night_that_waits_in_vain_says_so(project, night):

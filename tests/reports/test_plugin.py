@@ -8,7 +8,6 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-
 from hil.project import SHIPPED
 
 
@@ -61,13 +60,14 @@ def test_a_dead_worker_leaves_the_run_unfinished(project):
 
 def test_a_deleted_test_file_makes_the_run_incomplete_and_red(project):
     (project.plan / "test_holding.py").unlink()
-    ran = project.pytest()
+    (project.root / "test_other.py").write_text("def test_other(): pass")
+    ran = project.pytest("test_other.py", "--ignore=elsewhere")
     assert (ran.status, ran.run["verdict"]) == (1, "incomplete")
     assert "first 9.9.5/neighbouring_arc/5A" in ran.output
 
 
 def test_a_filtered_run_is_incomplete_but_green(project):
-    ran = project.pytest("-k", "parallel")
+    ran = project.pytest(path="testplans/small/test_arcs.py::test_parallel")
     assert (ran.status, ran.run["verdict"], len(ran.shots)) == (0, "incomplete", 3)
 
 

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-
 from hil.results.folder import RunFolder
 
 
@@ -58,7 +57,7 @@ def test_another_firmware_bench_or_seed_is_refused_and_nothing_changes(project, 
     folder = copy_of(passed)
     (project.root / "bench.toml").write_text('name = "Another"\nkind = "virtual"')
     with (project.root / "detector.py").open("a") as file:
-        file.write("# mended\n")
+        file.write("print('mended', flush=True)\n")
     ran = project.resume(folder, "--hil-bench=bench.toml", "--hil-seed=1")
     assert ran.status != 0
     assert "not the same firmware or device file, bench, seed" in ran.output

@@ -2,6 +2,8 @@
 const NARROWEST_S = 1e-4;
 let shot, points, view, frame, dragFrom, order = {};
 
+const rounded = (_, value) => (typeof value === "number" && !Number.isInteger(value) ? +value.toPrecision(7) : value);
+
 function unpack({ span: [from, to], step, codes }) {
   const samples = new Int16Array(Uint8Array.from(atob(codes), (c) => c.charCodeAt(0)).buffer);
   return Array.from(samples, (code, n) => [from + ((to - from) * n) / samples.length, code * step]);
@@ -13,7 +15,7 @@ function choose(chosen) {
   $("reason").textContent = `${shot.verdict}: ${shot.reason}`;
   $("keys").replaceChildren();
   for (const [key, value] of Object.entries(shot)) {
-    const text = typeof value === "object" ? JSON.stringify(value) : value;
+    const text = typeof value === "string" ? value : JSON.stringify(value, rounded);
     if (!["trace", "share", "deadline", "case", "reason"].includes(key) && !["[]", "{}", ""].includes(text)) addRow($("keys"), [[key, "number"], [text]]);
   }
   $("plot").hidden = !shot.trace;
@@ -66,7 +68,9 @@ function list() {
     return addRow($("shots"), [[s.case], ...numbers.map((text) => [text, "number"]), [s.verdict.replace("_", " "), s.verdict]], () => choose(s));
   });
   $("count").textContent = `${shown.length} of ${data.length} shots`;
-  rows[Math.max(0, shown.findIndex((s) => s.verdict === "fail"))]?.onclick();
+  const first = rows[key ? 0 : Math.max(0, shown.findIndex((s) => s.verdict === "fail"))];
+  first?.onclick();
+  first?.closest(".scroll").scrollTo(0, first.offsetTop - 80);
 }
 
 for (const key of ["verdict", "clause"]) {
