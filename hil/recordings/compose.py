@@ -102,9 +102,13 @@ def with_load(take: Labelled, load: Labelled) -> Labelled:
     hz = mains.mains_hz(reference(take)) or take.mains_hz
     long = lengthened(load, 1.1 * (take.current.duration_s + 2 / hz) * hz / load.mains_hz)
     long = _faster(long, hz / (mains.mains_hz(reference(long)) or long.mains_hz))
-    turn = mains.phasor(reference(take), hz) / mains.phasor(reference(long).between(0, take.current.duration_s), hz)
+    own, other = (mains.phasor(reference(one).between(0, take.current.duration_s), hz) for one in (take, long))
     current = take.current.resampled(rate_hz)
-    added = long.current.resampled(rate_hz).between(np.angle(turn) % (2 * np.pi) / (2 * np.pi * hz)).samples
+    added = (
+        long.current.resampled(rate_hz)
+        .between(np.angle(own * other.conjugate()) % (2 * np.pi) / (2 * np.pi * hz))
+        .samples
+    )
     if by_voltage:  # both draw power, whichever way round their probes were
         added = added * np.float32(_power_sign(take) * _power_sign(load))
     phased = "by their voltages" if by_voltage else "by their currents, as one has no voltage channel"

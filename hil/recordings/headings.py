@@ -35,6 +35,8 @@ def headings(table: Table) -> dict[int, Heading]:
         table.dialect.separator == SPACES and len(name_row) != table.width
     ):
         name_row = []  # a title
+    if any(is_number(text := cell(name_row, c)) and not (text.isdigit() and len(text) < 3) for c in columns):
+        name_row = []  # a setting; but Keysight heads its channels 1, 2, ...
 
     in_volts = not table.header and "BaseUnit:eRS_UNIT_LEVEL_V" in _rohde_schwarz_header(table.path).split("\n")
     found = {}
@@ -81,6 +83,8 @@ def _setting(table: Table, key: str, column: int) -> str:
 
 
 def is_envelope(table: Table) -> bool:
+    if re.search(r"(?m)^TraceType:.*(?:ENV|PEAK)", _rohde_schwarz_header(table.path), re.IGNORECASE):
+        return True
     return any(_setting(table, "pt fmt|point format", c).upper().startswith("ENV") for c in table.columns)
 
 

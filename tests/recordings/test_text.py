@@ -88,6 +88,10 @@ LAYOUTS = {
         "Source,CH1\nSecond,Value\n" + rows("{:e},{:e}"),
         "CH1",
     ),
+    "Siglent SDS, older": (
+        "Record Length,Analog:500\nSample Rate,5000.0\nHorizontal Scale, 0.010\nSecond,Volt\n" + rows("{:f},{:f}"),
+        "column 1",
+    ),
     "Keysight Infiniium": ("Revision:,0\nXInc:,2E-4\nYUnits:,Volt\nData:,\n" + rows("{:e},{:e}"), "column 1"),
     "Tektronix MDO": (
         "Model,MDO3024\nPoint Format,Y\nSample Interval,0.0002\nVertical Units,V\n,\nLabel,\nTIME,CH3\n"
