@@ -29,6 +29,8 @@ STATE = struct.Struct(">HHHHIII")  # command, ready, latch, self-test, samples, 
 class Module:
     """`read` and `write` raise `LookupError` for a wrong address, `ValueError` for a wrong value."""
 
+    fault: str | None
+
     def __init__(self, file: "Stm32File", log_folder: Path) -> None:
         assert file.entry
         self.file, self.sample_type = file, np.dtype(registers.SAMPLE_TYPES[file.sample_format])
@@ -95,7 +97,7 @@ class Module:
     def _reset(self, *, streaming: bool) -> None:
         self.streaming, self.pending = streaming, bytearray()
         self.judged, self.busy_s = 0, 0.0
-        self.fault: str | None = None
+        self.fault = None
         self.trip_sample: int | None = None
 
     def _judge_pending(self) -> None:
