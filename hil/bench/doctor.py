@@ -42,9 +42,9 @@ def examine(file: InstrumentsFile, device: DeviceFile, log_folder: Path) -> Iter
         except HilError as error:
             yield Finding("wiring", False, str(error))
             return
-        stack.callback(lambda: player.device.close())
+        stack.callback(player.device.close)
         if rack:
-            rack.plug(lambda: player.device)
+            rack.plug(player.device)
         point = player.terminals.current_a.point
         longest = f", up to {player.longest_s:.1f} s at a time" if math.isfinite(player.longest_s) else ""
         yield Finding("wiring", True, f"into {point} at {player.rate_hz:g} S/s{longest}")

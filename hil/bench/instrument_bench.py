@@ -3,7 +3,7 @@
 import atexit
 import math
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from hil.bench.programme import Programme
 from hil.bench.take import RECTANGULAR, Take
 from hil.bench.witness import Witness
 from hil.case import Band, Stimulus
-from hil.duts.device import Device, DeviceFile
+from hil.duts.device import DeviceFile
 from hil.errors import BenchError, HilError
 from hil.measure.capture import Capture
 from hil.waveform import Waveform
@@ -37,9 +37,9 @@ class InstrumentBench(Bench):
                 self.rig.identify(role)
             self.rig.insist_on_safety()
             self.player = Player(self.rig, device, log_folder)
-            stack.callback(lambda: self.device.close())
+            self.device = stack.enter_context(closing(self.player.device))
             if self.rack:
-                self.rack.plug(lambda: self.device)
+                self.rack.plug(self.device)
             # pytest can skip every finalizer, so the last resort lies outside it.
             atexit.register(self.close)
             self.stack = stack.pop_all()
@@ -48,13 +48,10 @@ class InstrumentBench(Bench):
         self.temperature_c: float | None = file.ambient_c  # None while it is not known
         self.errors: list[BenchError] = []
 
-    @property
-    def device(self) -> Device:  # type: ignore[override]
-        return self.player.device
-
     def replay(self, stimulus: Stimulus) -> Capture:
         if len(self.errors) >= MAX_ERRORS:
             raise BenchError(f"the bench was given up after {MAX_ERRORS} errors in a row; the last: {self.errors[-1]}")
+        self.rig.check_not_halted()
         whole = self.player.programme(stimulus)
         pieces = whole.pieces(self.player.longest_s, divisible=stimulus.arc_onset_s is None)
         for piece in pieces:
@@ -93,6 +90,7 @@ class InstrumentBench(Bench):
     def objections(self) -> list[str]:
         try:
             with self._safe_on_error():
+                self.rig.check_not_halted()
                 self.witness.see_last_trip_clear()
                 self._set_climate(None)
         except HilError as error:

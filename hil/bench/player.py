@@ -14,7 +14,7 @@ from hil.bench.rig import Rig
 from hil.bench.roles import Record
 from hil.bench.take import Reader, Take
 from hil.case import Stimulus
-from hil.duts.device import Device, DeviceFile
+from hil.duts.device import DeviceFile
 from hil.waveform import Samples
 
 LEAST_RATE_HZ = 20_000  # of a record, so that its clock adds under 0.03 ms
@@ -22,7 +22,7 @@ LEAST_RATE_HZ = 20_000  # of a record, so that its clock adds under 0.03 ms
 
 class Player:
     def __init__(self, rig: Rig, device_file: DeviceFile, log_folder: Path) -> None:
-        self.rig, self.file, self.device_file, self.log_folder = rig, rig.file, device_file, log_folder
+        self.rig, self.file, self.device_file = rig, rig.file, device_file
         self.terminals = terminals_of(device_file, rig.emulated)
         check_fit(self.file, device_file, self.terminals)
         source = rig.source
@@ -40,7 +40,7 @@ class Player:
 
         self.supply_ratio = 1.0
         self._power_up()
-        self.device: Device = device_file.open(log_folder)
+        self.device = device_file.open(log_folder)
 
     @property
     def has_link(self) -> bool:
@@ -92,10 +92,6 @@ class Player:
         rig, file = self.rig, self.file
         programme.pieces(self.longest_s, divisible=False)  # refuses a test signal that is too long
         rig.source.load(self.volts(programme), self.rate_hz, on_edge)
-        if not rig.powered and self.has_link and file.switches_power:  # an error took its power, and so its link
-            self.device.close()
-            self._power_up()
-            self.device = self.device_file.open(self.log_folder)
         if on_edge or (reset and file.switches_power and not (file.reset or file.reclose or self.has_link)):
             rig.power(False)
             rig.check_power()

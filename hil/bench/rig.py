@@ -7,6 +7,7 @@ from typing import Any
 
 from hil.bench.deadline import wait_until
 from hil.bench.instruments import InstrumentsFile
+from hil.bench.lock import halts
 from hil.bench.roles import Digitiser, Identity, Source, Supply, Switch
 from hil.bench.signals import uninterrupted
 from hil.bench.traffic import Traffic
@@ -32,6 +33,7 @@ class Rig:
         self.switch: Switch | None = self.by_role.get("switch")
         self.supply: Supply | None = self.by_role.get("supply")
         self.identities: dict[str, Identity] = {}
+        self.earlier_halts = halts(file)
         self.powered = False
         self.supplied_v: float | None = None
 
@@ -85,6 +87,10 @@ class Rig:
         for instrument in self.by_role.values():
             instrument.close()
 
+    def check_not_halted(self) -> None:
+        if halts(self.file) - self.earlier_halts:
+            raise InputError("the bench was switched off by `hil safe`, so this run switches nothing on again")
+
     def supply_with(self, voltage_v: float, frequency_hz: float) -> None:
         if not self.supply or voltage_v == self.supplied_v:
             return
@@ -104,6 +110,7 @@ class Rig:
 
     def check_power(self) -> None:
         """That the device's power is, and has stayed, as it was set."""
+        self.check_not_halted()
         self._check_supply()
         if self.switch:
             self.switch.verify()

@@ -13,6 +13,7 @@ def run(args: argparse.Namespace) -> int:
 
     from hil.bench.bench import load_bench
     from hil.bench.instruments import InstrumentsFile
+    from hil.bench.lock import call_halt
     from hil.bench.rig import Rig
     from hil.bench.traffic import Traffic
 
@@ -21,7 +22,10 @@ def run(args: argparse.Namespace) -> int:
         print(f"{file.name} has no real instruments, so nothing was switched off")
         return 0
     with closing(Rig(file, Traffic())) as rig:
-        faults = rig.make_safe()
+        try:
+            call_halt(file)  # or a run would take this for a fault, and try again
+        finally:
+            faults = rig.make_safe()
     for role in ("source", "switch", "supply"):
         if role in file.instruments:
             print(f"{role:8}" + (f"NOT SAFE, so switch it off by hand: {faults[role]}" if role in faults else "off"))

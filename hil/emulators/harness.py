@@ -62,7 +62,7 @@ class Harness:
         self.settings = file.rack or RackSettings()
         self.channels = wired_for.input.channels
         self.clock, self.faults = Clock(self.settings.real_time), Faults()
-        self.device: Callable[[], Device] | None = None
+        self.device: Device | None = None
         self.arms_device = False  # true where no bench in this process does
         self.on_power: list[Callable[[], object]] = []
         self.on_sync: list[Callable[[Future[Scene]], None]] = []
@@ -83,7 +83,7 @@ class Harness:
         """A trip lasts until a reset that the rack can see. After any other kind, it is taken as done."""
         if actions := [action for action in (self.file.reset, self.file.reclose) if action]:
             return any(action.relay for action in actions)
-        return self.file.switches_power and self.device is not None and self.device().level != "processor"
+        return self.file.switches_power and self.device is not None and self.device.level != "processor"
 
     @property
     def resetting(self) -> bool:

@@ -67,11 +67,11 @@ class Rack:
         if "source" not in self.servers:
             rig.by_role["source"].library = self.emulators["source"]
 
-    def plug(self, opened: Callable[[], Device] | None = None) -> None:
+    def plug(self, opened: Device | None = None) -> None:
         """The rack drives the device that a bench has opened. With none, or a black box, it opens its own."""
         if opened is None or self.is_black_box:
             own = self.stack.enter_context(closing(self.behind.open(self.log_folder)))
-            self.harness.device, self.harness.arms_device = lambda: own, True
+            self.harness.device, self.harness.arms_device = own, True
         else:
             self.harness.device = opened
 

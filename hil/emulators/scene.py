@@ -112,7 +112,7 @@ def _at_device(harness: "Harness", channel: Channel, signal: Waveform) -> Wavefo
 def _trip_s(harness: "Harness", values: Mapping[Channel, Waveform], deaf_s: float) -> float | None:
     if harness.device is None:
         return None
-    device, front_end, current = harness.device(), harness.behind.input, values["current_a"]
+    device, front_end, current = harness.device, harness.behind.input, values["current_a"]
     rate_hz, lead_s = front_end.sample_rate_hz, LEAD / current.rate_hz
     channels: dict[str, Samples] = {}
     for name in front_end.channels:

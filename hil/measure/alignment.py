@@ -43,7 +43,10 @@ def align(
     # Both in samples of `heard`.
     strong = int(np.argmax(np.abs(coarse.samples) >= 0.1 * np.abs(coarse.samples).max()))
     head = strong + round(HEAD_S * rate_hz)
-    start = float(_best_lag(coarse.samples[:head], y, (expected_s - MARGIN_S) * rate_hz, slack_s * rate_hz))
+    # On the finer grid, since half a sample off, a signal near the top of its band hardly matches itself.
+    near = heard.between(0, expected_s + slack_s + head / rate_hz).resampled(rate_hz * FINER)
+    lag = _best_lag(fine[: head * FINER], near.samples, (expected_s - MARGIN_S) * near.rate_hz, slack_s * near.rate_hz)
+    start = lag / FINER
     drift, scatter = 0.0, math.inf
 
     # Over ever longer spans, so that drift never carries the far end out of step before it is known.
@@ -78,10 +81,10 @@ def _in_band(intended: Waveform, rate_hz: float) -> Waveform:
     return Waveform(np.pad(intended.samples, round(MARGIN_S * intended.rate_hz)), intended.rate_hz).resampled(rate_hz)
 
 
-def _best_lag(head: Samples, y: NDArray[np.float64], expected: float, slack: float) -> int:
+def _best_lag(head: Samples, y: Samples, expected: float, slack: float) -> int:
     """By normalised correlation, whatever the gain and polarity."""
     first, count = math.floor(expected - slack), math.ceil(2 * slack) + 2
-    near = np.take(y, np.arange(first, first + count + len(head) - 1), mode="clip") - np.median(y[:8])
+    near = np.take(y, np.arange(first, first + count + len(head) - 1), mode="clip") - np.mean(y[:64], dtype=float)
     near[max(len(y) - first, 0) :] = 0
     size = 1 << len(near).bit_length()
     products = np.fft.irfft(np.fft.rfft(near, size) * np.fft.rfft(head, size).conj(), size)[:count]

@@ -4,7 +4,7 @@ import random
 import signal
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from hil.bench.bench import load_bench
@@ -91,6 +91,17 @@ def break_wiring(rig, harness, kind, rng, struck):
         rig.after_burst = lambda: (setattr(harness, "faults", Faults()), harness.update())
 
 
+@contextmanager
+def ctrl_c_works():
+    """A job started in the background inherits an ignored SIGINT."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+@ctrl_c_works()
 def trial(seed, folder, timeout_s):
     """Returns the kind of fault, and what became of the shot that it struck."""
     rng, kind, struck = random.Random(seed), KINDS[seed % len(KINDS)], []
@@ -114,7 +125,7 @@ def trial(seed, folder, timeout_s):
             finished += runner.play(entry(name))
             outcome = "error" if finished[-1].verdict == "error" else "retried" if finished[-1].attempt > 1 else "right"
         about = f"seed {seed}: {kind} at {struck} on `{name}`"
-        assert struck, about
+        assert struck and (kind == "signal") == (outcome == "interrupted"), about
         if outcome in ("error", "interrupted"):
             assert lab.live(bench.rack) == [], about
         bench.rack.harness.faults = Faults()

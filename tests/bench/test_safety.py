@@ -16,6 +16,7 @@ from hil.cli import main
 from hil.emulators.rack import Rack
 from hil.errors import BenchError, InputError
 from tests.bench import lab
+from tests.bench.campaign import ctrl_c_works
 from tests.bench.lab import arc, device, fire, open_bench
 
 PATIENCE_S = 120
@@ -39,6 +40,7 @@ def switch_everything_on(rack):
     assert len(lab.live(rack)) == 4
 
 
+@ctrl_c_works()
 def interrupt_second_shot(rack, bench_file, tmp_path, ending):
     """Runs pytest, and sends it a signal while the generator's output is on."""
     playing, sent = threading.Event(), threading.Event()
@@ -118,6 +120,17 @@ def test_hil_safe_goes_on_past_an_instrument_that_does_not_answer(served, capsys
     assert main(["safe", "--bench", str(bench_file)]) == 1
     assert "source  NOT SAFE" in capsys.readouterr().out
     assert lab.live(rack) == ["source 1", "source 2"]
+
+
+def test_a_run_does_not_undo_hil_safe(served, tmp_path):
+    rack, bench_file = served
+    main(["safe", "--bench", str(bench_file)])  # an earlier one means nothing to it
+    with closing(load_bench(bench_file).open(device(), tmp_path)) as bench:
+        assert "power" in lab.live(rack)
+        assert main(["safe", "--bench", str(bench_file)]) == 0
+        with pytest.raises(InputError, match="switched off by `hil safe`"):
+            fire(bench, arc())
+        assert lab.live(rack) == [] and bench.objections()
 
 
 def test_two_runs_cannot_share_a_bench_but_a_holders_children_may(served, tmp_path):

@@ -4,6 +4,8 @@ import numpy as np
 
 import pytest
 from hil.errors import BenchError, DeviceError, InputError
+from hil.measure.alignment import align
+from hil.waveform import Waveform
 from tests.bench import lab
 from tests.bench.lab import arc, device, fire, load, open_bench
 from tests.conftest import ROOT
@@ -114,6 +116,15 @@ def test_a_second_channel_plays_on_the_same_clock(tmp_path, channel, pin):
         open_bench(tmp_path, dut, source={"outputs": {"current_a": 1}}),
     ):
         pass
+
+
+def test_ringing_near_the_top_of_the_band_is_placed_at_every_phase_of_the_scopes_clock():
+    time_s = np.arange(20_000) / 100e3
+    ringing = np.sin(2 * np.pi * 14e3 * time_s) * np.exp(-(time_s % 0.0137) / 3e-4)
+    intended = Waveform(ringing.astype(np.float32), 100e3)
+    for late in range(2000, 2006):
+        captured = Waveform(np.pad(intended.samples, late), 100e3)
+        assert align(intended, captured, 0.02, 0.004, 16e3, 3e-5).start_s == pytest.approx(late / 100e3, abs=2e-6)
 
 
 def test_the_current_stopping_is_the_break_and_a_shoulder_is_not(tmp_path):
