@@ -23,8 +23,9 @@ STEP = CYCLE // 2
 CHANNELS = 6
 
 MIN_RMS_A = 0.6  # far under the lowest current of any standard
-SURE = 4.0  # log-odds from which a half-cycle counts in full
-DOUBT = 0.5  # log-odds under which it counts against
+# RMS current -> log-odds under which a half-cycle counts against. A small current leaves time to be choosy.
+DOUBT = ((1.0, 5.0), (3.5, 0.5))
+SURE = 3.5  # log-odds above that from which it counts in full
 RELIEF = 0.6  # the most that one healthy half-cycle takes off
 # RMS current -> half-cycles of sure arcing to trip.
 BAR = ((3.0, 6.0, 11.0, 16.0, 28.0, 45.0), (28.0, 17.0, 8.6, 6.0, 4.7, 3.4))
@@ -76,12 +77,13 @@ class Reference(WindowedDetector):
         return float(self.model(rows)[0]), rms_a
 
     def sees_arc(self, window_a: NDArray[np.float32]) -> bool:
-        return self.log_odds(window_a)[0] > DOUBT
+        return self.log_odds(window_a)[0] > 0
 
     def trips(self, window_a: NDArray[np.float32]) -> bool:
         log_odds, rms_a = self.log_odds(window_a)
         self.level_a = max(rms_a, 0.9 * self.level_a)  # an arc that drops half-waves still counts at its current
-        weight = min(1.0, max(-RELIEF, (log_odds - DOUBT) / (SURE - DOUBT))) if self.level_a > MIN_RMS_A else -RELIEF
+        doubt = float(np.interp(self.level_a, *DOUBT))
+        weight = min(1.0, max(-RELIEF, (log_odds - doubt) / SURE)) if self.level_a > MIN_RMS_A else -RELIEF
         self.evidence = max(0.0, self.evidence + weight)
         share = self.evidence / float(np.interp(self.level_a, *BAR)) if self.evidence else 0.0
         self.most = max(self.most, share)

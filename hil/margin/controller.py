@@ -23,6 +23,11 @@ class _Store:
         self.fingerprint = next((piece.fingerprint for piece in folder.pieces()), None)
         self.problems: list[str] = []
 
+    def pytest_xdist_setupnodes(self, config: pytest.Config) -> None:
+        """Each host has its own pytest. pytest-xdist would otherwise leave a copy of ours in the project there."""
+        scheduler: Any = config.pluginmanager.get_plugin("dsession")
+        scheduler.nodemanager.roots.clear()
+
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.failed:
             self.problems.append(f"{report.nodeid}: {report.longreprtext}")

@@ -29,6 +29,7 @@ CLASS_OF: dict[str, LoadClass] = {
     "microwave_oven": "power_electronics",
     "induction_cooker": "power_electronics",
     "inverter_drive": "power_electronics",
+    "rectifier": "power_electronics",
 }
 STANDARD_LOADS = tuple(CLASS_OF)[:8]
 FIXED_KEYS = ("charged_v", "drop_v", "lamp_v", "slip", "rated_a", "knee_a", "saturation_a")
@@ -73,6 +74,13 @@ def draw_load(rng: np.random.Generator, name: str, supply: Keys, spread: float =
     if name == "inductive":
         ohms, lag = volts / log_uniform(rng, 1, 25), math.acos(rng.uniform(0.4, 0.99))
         return {"type": name, "resistance_ohm": ohms * math.cos(lag), "inductance_h": ohms * math.sin(lag) / omega}
+    if name == "rectifier":  # from a phone charger to a large supply
+        ohms = log_uniform(rng, 100, 5000) / size**2
+        stiffness = {
+            "capacitance_f": log_uniform(rng, 0.015, 0.4) / ohms,
+            "series_ohm": ohms * log_uniform(rng, 1e-3, 0.03),
+        }
+        return {"type": name, "resistance_ohm": ohms, **stiffness}
     if name == "half_wave":  # a hair dryer on its low setting
         ohms = volts / log_uniform(rng, 1, 10)
         heater = {"nodes": ("line", "neutral"), "resistance_ohm": ohms, "behaviour": {"kind": "diode"}}

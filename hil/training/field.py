@@ -3,13 +3,15 @@
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import signal
 
+from hil.circuit.arc import wander
 from hil.training.circuits import CLASS_OF, Keys, draw_arc, draw_load, draw_supply, log_uniform, resistor
 from hil.training.shots import LabelledShot, simulate
 from hil.waveform import Waveform
 
-LOADS = (*CLASS_OF, "resistor", "resistor", "air_compressor", "dimmer", "vacuum_cleaner", "switching_supply")
+LOADS = (*CLASS_OF, "resistor", "resistor", "air_compressor", "dimmer", "vacuum_cleaner", "microwave_oven")
 
 
 def field_shot(rng: np.random.Generator, samples_per_cycle: int, cycles: int) -> LabelledShot:
@@ -41,17 +43,42 @@ def field_shot(rng: np.random.Generator, samples_per_cycle: int, cycles: int) ->
             branches.append({"side": "supply", "arc": arc, "load": neighbour})
         elif layout < 0.45:
             branches.append(small)
-    elif layout < 0.08:  # across the line
+    elif layout < 0.12:  # across the line
         sputter = {"gap": "open", "burst_share": rng.uniform(0.2, 0.9), "lost_share": rng.uniform(0, 0.4)}
         fault = resistor(supply["voltage_v"], log_uniform(rng, 60, 900))
         branches = [{"arc": arc | sputter, "load": fault}, *branches[: rng.integers(2)]]
-    elif layout < 0.35:
+    elif layout < 0.38:
         branches.append(small | {"arc": arc})
-    elif layout < 0.5:
+    elif layout < 0.52:
         branches = [{"arc": arc, "branch": [*branches, small]}]
     else:
         branches[0]["arc"] = arc
-    return simulate(rng, supply, branches, duration_s, samples_per_cycle * mains_hz, names[0])
+    shot = simulate(rng, supply, branches, duration_s, samples_per_cycle * mains_hz, names[0])
+
+    samples = shot.current.samples
+    if rng.random() < (0.08 if arcing else 0.3):
+        turns = np.arange(len(samples)) * supply["frequency_hz"] / shot.current.rate_hz
+        samples = samples + _restless(rng, turns) * min(max(shot.current.rms, 0.5), 12)
+    if not arcing and rng.random() < 0.4:  # healthy is healthy at any size
+        samples = samples * min(log_uniform(rng, 0.15, 3), 90 / max(shot.current.rms, 1))
+    return replace(shot, current=Waveform(samples.astype(np.float32), shot.current.rate_hz))
+
+
+def _restless(rng: np.random.Generator, turns: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The rounded pulses of a load that is not at rest, such as a magnetron warming up. `turns` counts cycles."""
+    total = np.zeros(len(turns))
+    cycles = int(turns[-1]) + 2
+    for _ in range(rng.integers(1, 4)):
+        cycle, place = np.divmod(turns + rng.random(), 1)
+        unrest, memory = log_uniform(rng, 0.005, 0.5), rng.uniform(0, 0.95)
+        height = rng.normal(0, 0.8) * (1 + unrest * wander(rng, cycles, memory))
+        width = rng.uniform(0.04, 0.22) * np.exp(0.4 * unrest * wander(rng, cycles, memory))
+        at = cycle.astype(int)
+        roundness, mirrored = rng.uniform(1, 2), rng.random() < 0.4
+        for centre, sign in ((0.25, 1), (0.75, -1))[: 1 + mirrored]:
+            bump = np.maximum(1 - ((place - centre) / np.minimum(width, 0.25)[at]) ** 2, 0)
+            total += sign * height[at] * bump**roundness
+    return total
 
 
 def _switching(rng: np.random.Generator, duration_s: float, *, stays_on: bool) -> Keys:
@@ -63,17 +90,18 @@ def _switching(rng: np.random.Generator, duration_s: float, *, stays_on: bool) -
 
 
 def through_a_real_sensor(shot: LabelledShot, rng: np.random.Generator) -> LabelledShot:
-    """Droop, a narrower band, saturation, either polarity, an offset, noise and coarse steps, each by chance."""
+    """Droop, a narrower band, saturation, clipping, either polarity, an offset, noise and coarse steps, each by chance."""
     samples, rate_hz = shot.current.samples * rng.choice([-1, 1]), shot.current.rate_hz
     peak_a = max(float(np.percentile(np.abs(samples), 99.5)), 0.3)
-    if peak_a > 100 and rng.random() < 0.5:
-        samples = np.tanh(samples / (knee_a := rng.uniform(100, 300))) * knee_a
+    knee_a = log_uniform(rng, 60, 300)
+    if rng.random() < 0.3:
+        samples = np.tanh(samples / knee_a) * knee_a
     if rng.random() < 0.5:
         samples = signal.lfilter(*signal.butter(1, log_uniform(rng, 0.5, 15), "highpass", fs=rate_hz), samples)
     if rng.random() < 0.3:
         samples = signal.lfilter(*signal.butter(1, log_uniform(rng, 1_000, 12_000), fs=rate_hz), samples)
     read = Waveform(samples.astype(np.float32), rate_hz)
-    if rng.random() < 0.5:  # a slower converter, with or without a filter before it
+    if rng.random() < 0.55:  # a slower converter, with or without a filter before it
         every = int(rng.choice([2, 4, 4, 8, 8, 10]))
         unfiltered = Waveform(read.samples[::every], rate_hz / every)
         read = unfiltered if rng.random() < 0.5 else read.resampled(rate_hz / every)
@@ -83,4 +111,6 @@ def through_a_real_sensor(shot: LabelledShot, rng: np.random.Generator) -> Label
     samples = samples + noise_a * rng.standard_normal(len(samples))
     if step_a:
         samples = np.round(samples / step_a) * step_a
+    if rng.random() < 0.3:
+        samples = samples.clip(-knee_a, knee_a)
     return replace(shot, current=Waveform(samples.astype(np.float32), read.rate_hz).resampled(rate_hz))

@@ -73,6 +73,7 @@ def test_one_worker_two_workers_and_another_host_play_the_same_shots(hil, unreli
         )
         assert played("--tx", f"ssh={ssh}//python={sys.executable}//chdir={ROOT}") == alone
         assert sshd.sessions
+    assert not (ROOT / "_pytest").exists()
 
 
 def test_a_killed_campaign_resumes_but_not_with_another_device(hil, unreliable, tmp_path):

@@ -4,13 +4,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.detectors.reference import CHANNELS, CYCLE, MIN_RMS_A, POINTS, WINDOW, features
+from hil.training.card import scores, write_card
+from hil.training.examples import gather
 from hil.training.field import field_shot, through_a_real_sensor
 from hil.training.job import Job
 from hil.training.networks import effnet_block, keras, save_tflite
-from hil.training.shots import LabelledShot, examples_by_split
+from hil.training.shots import LabelledShot
 
-SHOTS, CYCLES, READINGS, WINDOWS = 7000, 30, 3, 14
-EPOCHS, BATCH = 12, 256
+RATE_HZ = 40_000
+SHOTS, CYCLES, READINGS, WINDOWS = 16_000, 22, 3, 7
+EPOCHS, BATCH = 14, 256
 MIN_ARC_PEAK_A = 2.2  # a smaller arc is no device's duty, and is left out
 
 Examples = tuple[NDArray[np.float16], NDArray[np.float32]]
@@ -35,17 +38,15 @@ def examples(shot: LabelledShot, rng: np.random.Generator) -> Examples:
 
 def network() -> "keras.Model":
     window = keras.Input((POINTS, CHANNELS))
-    x = keras.layers.Conv1D(24, 6, strides=2, padding="same", activation="relu")(window)
-    x = effnet_block(effnet_block(x, 24), 32)
+    x = keras.layers.Conv1D(32, 6, strides=2, padding="same", activation="relu")(window)
+    x = effnet_block(effnet_block(x, 28), 40)
     x = keras.layers.Concatenate()([keras.layers.GlobalMaxPooling1D()(x), keras.layers.GlobalAveragePooling1D()(x)])
     return keras.Model(window, keras.layers.Dense(1)(keras.layers.Dense(48, activation="relu")(x)))
 
 
 def train(job: Job) -> None:
-    def make(rng: np.random.Generator) -> Examples:
-        return examples(field_shot(rng, CYCLE, CYCLES), rng)
-
-    (x, y), held_out, test = examples_by_split(make, job.scaled(SHOTS, 20), job.seed)
+    splits = gather(job, lambda rng, _: field_shot(rng, CYCLE, CYCLES), examples, SHOTS, RATE_HZ, beyond=False)
+    x, y, held_out = splits.train.x, splits.train.y, (splits.validation.x, splits.validation.y)
     keras.utils.set_random_seed(job.seed)
     model, epochs = network(), job.scaled(EPOCHS)
     steps = epochs * -(-len(x) // BATCH)
@@ -56,5 +57,6 @@ def train(job: Job) -> None:
         metrics=[keras.metrics.BinaryAccuracy(threshold=0.0)],
     )
     model.fit(x, y, batch_size=BATCH, epochs=epochs, validation_data=held_out, verbose=2)
-    save_tflite(model, job.folder / "reference.tflite", test[0][:200].astype(np.float32))
-    print(f"Accuracy on windows of held-out shots: {model.evaluate(*test, batch_size=BATCH, verbose=0)[1]:.2%}")
+    save_tflite(model, job.folder / "reference.tflite", splits.test.x[:200].astype(np.float32))
+    measured = scores(splits, lambda rows: model.predict(rows, batch_size=BATCH, verbose=0)[:, 0] > 0)
+    write_card(job, "reference", splits, measured)
