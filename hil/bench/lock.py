@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -38,6 +38,9 @@ def held(file: BenchFile, wait_s: float = 0.0, *, for_children: bool = False) ->
 
 def call_halt(file: BenchFile) -> None:
     """Tells the run that holds the bench to switch nothing on again."""
+    for spent in halts(file):
+        with suppress(OSError):
+            spent.unlink()
     for name in _names(file):
         (FOLDER / f"afdd-hil-{name}.{time.time_ns()}.halt").touch()  # a new file, since the last may be another user's
 

@@ -107,6 +107,8 @@ class Reader:
             gain = check_waveform(fit, until_s, peak, most_offset, self.file.tolerances)
         except BenchError as error:
             raise BenchError(f"{channel}: {error}") from None
+        if math.isinf(fit.uncertainty_s):
+            raise BenchError(f"{channel}: too little of the stimulus is in the record to place it")
         if abs(fit.drift) > 6 * self.clock_ratio:
             raise BenchError(
                 f"the clocks of source and digitiser differ by {fit.drift * 1e6:.0f} ppm: see `timebase_ppm`"
