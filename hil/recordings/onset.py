@@ -94,7 +94,8 @@ def _first_or_second(cells: Floats, swing: Floats, first: Change, half_s: float)
         and not _is_irregular(cells[:, settled : second.cell + 1], after_a / 2)
     ):
         cell = _first_step(cells, settled, second.cell, after_a)
-        return Onset((cell + 0.5) * cell_s, half_s, "the cycles stop repeating, after a load's switch-on")
+        doubt_s = (cell - first.cell) * cell_s if cell - first.cell < COMPARED * CELLS else 0.0
+        return Onset((cell + 0.5) * cell_s, half_s + doubt_s, "the cycles stop repeating, after a load's switch-on")
     cell = _first_step(cells, 2 * CELLS, first.cell, before_a)
     # A series arc takes its share of the current at once. If that came later, a neighbour's start may have come first.
     burning = swing[cell // (2 * CELLS) + 3 :][:COMPARED]
@@ -164,7 +165,8 @@ def _switch_on(swing: Floats, cells: Floats) -> int | None:
     if not len(rises):
         return None
     near = slice(max(2, 2 * int(rises[0])) * CELLS, 2 * (int(rises[0]) + 2) * CELLS)
-    return near.start + int((cells[0, near] > 0.15 * cells[0, near].max()).argmax())
+    highest, usual = cells[0, near].max(), np.median(cells[0, max(0, near.start - COMPARED * CELLS) : near.start])
+    return near.start + int((cells[0, near] > np.clip(5 * usual, 0.01 * highest, 0.15 * highest)).argmax())
 
 
 def _is_calm(cells: Floats, until: int) -> bool:

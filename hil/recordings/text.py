@@ -41,7 +41,8 @@ def _read(table: Table, heads: dict[int, Heading], counters: list[int], times: l
         check_size(sum(map(len, stores.values())) // 4)
 
     ticked = np.frombuffer(steps, np.float32)
-    if times and 0.1 < np.count_nonzero(ticked < 0) / max(np.count_nonzero(ticked), 1) < 0.9:
+    moves = np.count_nonzero(ticked)
+    if times and 0.1 * moves < np.count_nonzero(ticked < 0) < 0.9 * moves:
         return _read(table, heads, counters, times[1:])  # it goes up and down: a signal, which began by rising
 
     notes = []

@@ -63,7 +63,7 @@ def test_the_proposed_onset_on_every_arc_of_the_plan():
     near = covered = 0
     for n in range(SHOTS):
         case = cases[n % len(cases)]
-        stimulus = case.stimulus(90_000 + n)
+        stimulus = case.stimulus(130_000 + n)
         onset = proposed_onset(stimulus.current, mains_hz(stimulus.current))
         error_s = onset.at_s - stimulus.arc_onset_s if onset else np.inf
         near += abs(error_s) <= 0.01
