@@ -5,7 +5,7 @@ Results travel back in pytest's own reports, so a worker on another host needs n
 
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,6 @@ def pytest_collection_modifyitems(session: pytest.Session, config: pytest.Config
         config.add_cleanup(scratch.cleanup)
         logs = Path(scratch.name)
     work = config.stash[WORK] = Work(orders.campaign.job, logs)
-    config.add_cleanup(work.close)
     deadline = time.monotonic() + (float("inf") if orders.budget_s is None else orders.budget_s)
     items[:] = [
         PieceItem.from_parent(session, name=name, nodeid=name, play=play, deadline=deadline)
@@ -66,9 +65,14 @@ def pytest_collection_modifyitems(session: pytest.Session, config: pytest.Config
     ]
 
 
+def pytest_unconfigure(config: pytest.Config) -> None:
+    if work := config.stash.get(WORK, None):
+        work.close()
+
+
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Iterator[Any]:
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
     """A result goes out in one report, and is then let go, so that memory stays flat."""
     report = yield
     item.user_properties = []
-    return report  # type: ignore[return-value]
+    return report

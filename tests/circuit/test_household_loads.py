@@ -36,5 +36,5 @@ def test_each_appliance_draws_its_rated_power(name):
 def test_a_latin_hypercube_has_one_state_in_each_slice_of_each_axis():
     low, high = np.array(RANGES).T
     slices = ((latin_hypercube(24, np.random.default_rng(0)) - low) / (high - low) * 24).astype(int)
-    assert (np.sort(slices, axis=0).T == np.arange(24)).all()
+    assert (np.arange(24) == np.sort(slices, axis=0).T).all()
     assert len({tuple(column) for column in slices.T}) == len(RANGES)

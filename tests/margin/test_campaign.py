@@ -33,7 +33,7 @@ def unreliable(write_device):
 
 
 def trials(folder):
-    return sorted(((p.case, t.number, t) for p in MarginFolder(Path(folder)).pieces() for t in p.trials))
+    return sorted((p.case, t.number, t) for p in MarginFolder(Path(folder)).pieces() for t in p.trials)
 
 
 def test_a_device_that_misses_one_arc_in_ten_is_measured_as_such(hil, unreliable):

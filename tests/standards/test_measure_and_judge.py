@@ -198,3 +198,13 @@ def test_no_pass_outside_the_arc_and_its_limit(trip_at_s, opening_s, jitter_s, c
 
 def test_times_are_printed_without_idle_zeros():
     assert [ms(s) for s in (1, 0.1425, 0.12, 0.00001)] == ["1000 ms", "142.5 ms", "120 ms", "0.01 ms"]
+
+
+def test_a_signal_exactly_as_long_as_the_limit_and_its_uncertainty_is_long_enough():
+    shot = replace(measured(None, onset_s=0.5), uncertainty_s=0.25)
+    assert judge_shot(shot, TIMED).verdict == "fail"
+
+
+def test_a_hold_has_no_time_and_so_no_uncertainty():
+    held = measured(None, onset_s=None)
+    assert (held.uncertainty_s, held.limit_uncertainty_s, held.onset_uncertainty_s) == (0, 0, 0)
