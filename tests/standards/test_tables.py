@@ -1,7 +1,8 @@
 import pytest
 
+from hil.case import Limit
 from hil.errors import InputError
-from hil.standards.standard import load_standard
+from hil.standards.standard import CountTable, load_standard
 
 
 @pytest.mark.parametrize(
@@ -40,7 +41,8 @@ def test_the_slope_at_a_corner_is_the_steeper_one(current_a, slope):
 def test_the_arc_generator_gets_two_and_a_half_times_as_long():
     standard = load_standard("iec62606")
     assert (standard.factor("cable"), standard.factor("generator")) == (1, 2.5)
-    limit = standard.time_table(230).limit(7.5, 2.5)
+    assert load_standard("ul1699").factor("generator") == 1
+    limit = standard.time_table().limit(7.5, 2.5)
     assert (limit.time_s, limit.slope_s_per_a) == pytest.approx((0.9375, 0.125))
 
 
@@ -72,6 +74,11 @@ limits_s = [0.8, 0.4]
 """
 
 
+def test_above_the_highest_prospective_current_the_last_count_holds():
+    table = CountTable(name="", provenance="", currents_a=[75, 100], half_cycles=[12, 6])
+    assert table.limit(900) == Limit(half_cycles=6, window_s=0.5)
+
+
 def test_a_laboratory_replaces_a_table_and_keeps_the_rest(tmp_path):
     (tmp_path / "house.toml").write_text(HOUSE)
     own = load_standard("house.toml", tmp_path)
@@ -83,6 +90,7 @@ def test_a_laboratory_replaces_a_table_and_keeps_the_rest(tmp_path):
     ("old", "new", "message"),
     [
         ("[2.5, 5]", "[5, 2.5]", "must rise"),
+        ("[2.5, 5]\nlimits_s = [", "[2.5, 5, 5]\nlimits_s = [1, ", "must rise"),
         ("[0.8, 0.4]", "[0.8]", "one limit for each"),
         ("limits_s", "limits_ms", "unknown key `series.1..limits_ms`"),
         ('name = "house"', "", "its own `name`"),
