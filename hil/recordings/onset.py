@@ -104,6 +104,13 @@ def _first_or_second(cells: Floats, swing: Floats, first: Change, half_s: float)
     if taken_a > 2 * ARC_DROP * before_a and late > CELLS:
         return Onset((cell + late) * cell_s, late * cell_s + half_s, "the current drops, soon after another change")
     rises = "the current rises, as a load's may too, and " * (after_a > RISE * before_a)
+    # A burst of an arc that was already burning looks like a modest change, after few cycles or uneven ones.
+    if not rises and cell > 2 * CELLS:
+        is_soon, is_modest = cell < COMPARED // 2 * CELLS, first.contrast < 2 * CLEAR
+        if (is_soon and first.contrast < 4 * CLEAR) or (
+            is_modest and _is_irregular(cells[:, 2 * CELLS : cell], before_a)
+        ):
+            return Onset((cell + 0.5) * cell_s, (cell + 1) * cell_s, "it grows rough, but may have arced before")
     return Onset((cell + 0.5) * cell_s, half_s, f"{rises}the cycles stop repeating")
 
 
