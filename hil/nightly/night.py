@@ -33,7 +33,7 @@ class Night:
     def __init__(self, file: NightlyFile, home: Path) -> None:
         """`home` is the nightly file's folder."""
         self.file, self.home = file, home
-        self.folder = file.out / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-night-{secrets.token_hex(2)}"
+        self.folder = file.out.resolve() / f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-night-{secrets.token_hex(2)}"
         self.lines: list[str] = []
         self.found: list[Status] = []
         self.good: dict[str, str] = {}

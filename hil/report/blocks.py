@@ -6,15 +6,16 @@ from typing import Any, Literal, TypeAlias
 from reportlab.lib.colors import Color, black
 from reportlab.lib.pagesizes import A4
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Flowable, LongTable
+from reportlab.platypus import Flowable, Table
 
 from hil.report import fonts
+from hil.report.paging import Paged
 
 MARGIN = 48.0
 WIDTH = A4[0] - 2 * MARGIN
 BODY, SMALL = 8.8, 7.2
 LEADING = 1.32
-PAD = 3.0
+PAD, PAD_ABOVE = 3.0, 2.0
 MAX_CHARACTERS = 4000  # of one text; a device's error message can be of any length
 
 # Colour only repeats what a word, a shape or a dash already says, so a grey print loses nothing.
@@ -26,6 +27,14 @@ INK, GREY, RULE, SHADE = (
 )
 RED, AMBER, GREEN = Color(0.7, 0.07, 0.07), Color(0.6, 0.36, 0), Color(0.05, 0.4, 0.16)
 PALE_RED, PALE_AMBER, PALE_GREEN = Color(1, 0.86, 0.85), Color(1, 0.94, 0.78), Color(0.88, 0.96, 0.89)
+
+STYLE = (
+    ("FONT", (0, 0), (-1, -1), fonts.REGULAR),
+    ("VALIGN", (0, 0), (-1, -1), "TOP"),
+    ("GRID", (0, 0), (-1, -1), 0.3, RULE),
+    *((f"{side}PADDING", (0, 0), (-1, -1), PAD) for side in ("LEFT", "RIGHT")),
+    *((f"{side}PADDING", (0, 0), (-1, -1), PAD_ABOVE) for side in ("TOP", "BOTTOM")),
+)
 
 Align = Literal["left", "centre", "right"]
 Cell: TypeAlias = str | Flowable | list[Flowable]
@@ -115,28 +124,42 @@ def table(
     *,
     centred: Collection[int] = (),
     tints: Mapping[tuple[int, int], Color] | None = None,
+    breaks: Sequence[int] | None = None,
     size: float = SMALL,
 ) -> Flowable:
-    """`shares` divide the page's width among the columns. `tints` are by (column, row), not counting the header."""
+    """`shares` divide the page's width among the columns.
 
-    def cell(value: Cell, column: int, bold: bool = False) -> Cell:
-        if not isinstance(value, str):
-            return value
-        return Text(value, size, "centre" if column in centred else "left", bold=bold, after=0)
+    `tints` are by (column, row), and `breaks` are the only rows that may begin a page. Neither counts the header.
+    """
 
-    cells = [[cell(name, column, True) for column, name in enumerate(header)]] if header else []
-    top = len(cells)
-    cells += [[cell(value, column) for column, value in enumerate(row)] for row in rows]
-    style: list[tuple[Any, ...]] = [
-        ("FONT", (0, 0), (-1, -1), fonts.REGULAR),
-        ("VALIGN", (0, 0), (-1, -1), "TOP"),
-        ("GRID", (0, 0), (-1, -1), 0.3, RULE),
-        *((f"{side}PADDING", (0, 0), (-1, -1), PAD) for side in ("LEFT", "RIGHT")),
-        *((f"{side}PADDING", (0, 0), (-1, -1), 2) for side in ("TOP", "BOTTOM")),
-        ("BACKGROUND", (0, 0), (-1, 0) if header else (0, -1), SHADE),
-        *(("BACKGROUND", (x, y + top), (x, y + top), tint) for (x, y), tint in (tints or {}).items()),
-    ]
-    return LongTable(cells, column_widths(shares), style=style, repeatRows=top, splitInRow=60, spaceAfter=7)
+    widths, tinted = column_widths(shares), tints or {}
+
+    def cell(value: Cell, column: int, bold: bool = False) -> list[Flowable]:
+        if isinstance(value, str):
+            return [Text(value, size, "centre" if column in centred else "left", bold=bold, after=0)] if value else []
+        return value if isinstance(value, list) else [value]
+
+    def height(row: list[list[Flowable]]) -> float:
+        rooms = (width - 2 * PAD for width in widths)
+        each = (sum(part.wrap(room, A4[1])[1] for part in parts) for parts, room in zip(row, rooms, strict=True))
+        return float(max(each)) + 2 * PAD_ABOVE
+
+    head = [[cell(name, column, True) for column, name in enumerate(header)]] if header else []
+    body = [[cell(value, column) for column, value in enumerate(row)] for row in rows]
+    head_heights, heights = list(map(height, head)), list(map(height, body))
+
+    def grid(own: range) -> Table:
+        places = ((x, y, (x, y - own.start + len(head))) for y in own for x in range(len(widths)))
+        style: list[tuple[Any, ...]] = [
+            *STYLE,
+            ("BACKGROUND", (0, 0), (-1, 0) if header else (0, -1), SHADE),
+            *(("BACKGROUND", at, at, tinted[x, y]) for x, y, at in places if (x, y) in tinted),
+        ]
+        cells = [[parts or "" for parts in row] for row in head + body[own.start : own.stop]]
+        row_heights = head_heights + heights[own.start : own.stop]
+        return Table(cells, widths, row_heights, style, repeatRows=len(head), splitInRow=60)
+
+    return Paged(grid, sum(head_heights), heights, range(len(body)) if breaks is None else breaks)
 
 
 def column_widths(shares: Sequence[float]) -> list[float]:

@@ -39,7 +39,10 @@ def circuits(findings: Findings) -> Iterator[Flowable]:
         yield caption(f"Provenance: {keys['provenance']}.{''.join(arcs)}")
     if loads := {name: keys for name, keys in basis.get("loads", {}).items() if name in used}:
         yield Heading("Loads")
-        yield caption("Each rail is a node, and each numbered box an element. Wires join only at dots.")
+        yield caption(
+            "Each rail is a node, and each numbered box an element. Wires join only at dots. "
+            "Values are for 230 V and 50 Hz, and the simulator scales them to any other supply."
+        )
     for keys in loads.values():
         yield Heading(f"{keys['title']}: {keys['rating']}", 2)
         yield netlist(keys["element"])

@@ -29,8 +29,16 @@ def clause_tables(findings: Findings) -> Iterator[Flowable]:
 def _table(findings: Findings, rows: list[Row]) -> Flowable:
     cells: list[list[Cell]] = [[*row[:3], letter(row[3], bold=bool(row[0]))] for row in rows]
     first, share = findings.clause_column
+    breaks = [n for n, row in enumerate(rows) if row[0]]  # a shot's row says nothing without its case's
     header = (first, "Requirement + Test", "Result - Remark", "Verdict")
-    return table(header, cells, (share, 45 - share, 47, 8), centred=(3,), tints=tints(3, (row[3] for row in rows)))
+    return table(
+        header,
+        cells,
+        (share, 45 - share, 47, 8),
+        centred=(3,),
+        breaks=breaks,
+        tints=tints(3, (row[3] for row in rows)),
+    )
 
 
 def _absence(clause: Clause) -> str:
@@ -45,13 +53,20 @@ def _rows(clause: Clause) -> Iterator[Row]:
             yield clause.number, [name], shots[0].reason, verdict
             continue
         passed = f"{counted(len(shots), 'shot')}, {sum(shot.verdict == 'pass' for shot in shots)} passed"
-        remarks = "; ".join([passed, *dict.fromkeys(note for shot in shots for note in shot.notes)])
+        remarks = "; ".join(
+            [passed, *_uncertainty(shots), *dict.fromkeys(note for shot in shots for note in shot.notes)]
+        )
         unfinished = case in clause.not_run and verdict == "pass"
-        yield clause.number, [name, Text(_requirement(shots[0]), SMALL)], remarks, None if unfinished else verdict
+        yield (
+            clause.number,
+            [name, Text(_requirement(shots[0]), SMALL, after=0)],
+            remarks,
+            None if unfinished else verdict,
+        )
         for shot in shots:
             attempt = f", attempt {shot.attempt}" * (shot.attempt > 1)
             seed = f", seed {shot.seed}" * (shot.seed is not None)
-            yield "", f"Shot {shot.repeat}{attempt}, {shot.origin}{seed}", _result(shot), shot.verdict
+            yield "", f"Shot {shot.repeat}{attempt}, {shot.origin}{seed}", shot.reason, shot.verdict
     if clause.not_run:
         yield clause.number, "Required cases", f"{counted(len(clause.not_run), 'case')} not run in full", None
 
@@ -63,7 +78,6 @@ def _requirement(shot: Shot) -> str:
     return f"Must clear within {ms(shot.limit_s)}{current}" if shot.limit_s else f"Must not trip{current}"
 
 
-def _result(shot: Shot) -> str:
-    u_s = math.hypot(shot.uncertainty_s or 0, shot.limit_uncertainty_s or 0)
-    timed = shot.trip_time_s is not None and not shot.before_arc
-    return shot.reason + (f"; U {float(f'{u_s * 1000:.2g}'):g} ms" if timed and shot.limit_s else "")
+def _uncertainty(shots: list[Shot]) -> list[str]:
+    u_s = max(math.hypot(shot.uncertainty_s or 0, shot.limit_uncertainty_s or 0) for shot in shots)
+    return [f"U up to {float(f'{u_s * 1000:.2g}'):g} ms"] if u_s else []

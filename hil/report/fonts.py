@@ -16,6 +16,7 @@ FILES = {
     BOLD: ("matplotlib", "mpl-data/fonts/ttf/DejaVuSans-Bold.ttf"),
     CJK: ("mpl_font", "fonts/wqy/wqy-microhei.ttc"),
 }
+HANGUL = range(0xAC00, 0xD7A4)
 
 Span = tuple[str, str]  # a font's name, and text that it can print
 
@@ -27,6 +28,8 @@ def widths(font: str) -> dict[int, float]:
     spec = find_spec(package)
     assert spec and spec.origin, f"{package} is a dependency"
     pdfmetrics.registerFont(loaded := TTFont(font, Path(spec.origin).parent / relative))
+    if font == CJK:  # its Hangul syllables claim an eighth of their width, and would print on top of each other
+        loaded.face.charWidths.update(dict.fromkeys(HANGUL, 1000))
     return {code: width for code, width in loaded.face.charWidths.items() if loaded.face.charToGlyph.get(code)}
 
 

@@ -3,19 +3,21 @@
 import io
 import logging
 import os
+import warnings
 from pathlib import Path
-
-from pyhanko.keys import load_certs_from_pemder_data
-from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
-from pyhanko.pdf_utils.misc import PdfError
-from pyhanko.pdf_utils.reader import PdfFileReader
-from pyhanko.sign import signers
-from pyhanko.sign.signers import SimpleSigner
-from pyhanko.sign.validation import SignatureCoverageLevel, validate_pdf_signature
-from pyhanko_certvalidator import ValidationContext
 
 from hil.errors import InputError
 from hil.results.laboratory import Signing
+
+with warnings.catch_warnings(action="ignore"):  # it imports DSA, which cryptography deprecates
+    from pyhanko.keys import load_certs_from_pemder_data
+    from pyhanko.pdf_utils.incremental_writer import IncrementalPdfFileWriter
+    from pyhanko.pdf_utils.misc import PdfError
+    from pyhanko.pdf_utils.reader import PdfFileReader
+    from pyhanko.sign import signers
+    from pyhanko.sign.signers import SimpleSigner
+    from pyhanko.sign.validation import SignatureCoverageLevel, validate_pdf_signature
+    from pyhanko_certvalidator import ValidationContext
 
 for name in ("pyhanko", "pyhanko_certvalidator"):  # they log a traceback for each answer that is no
     logging.getLogger(name).setLevel(logging.CRITICAL)

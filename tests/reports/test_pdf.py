@@ -107,6 +107,17 @@ def test_text_longer_than_a_page_stays_inside_the_margins(passed, edited):
     assert max(map(float, re.findall(r'xMax="([\d.]+)"', boxes))) < 595.3 - 47
 
 
+def test_a_long_table_loses_no_row_and_parts_no_shot_from_its_case(passed, write_run, hil, pdf_text):
+    shots = [shot | {"case": f"9.9.2.2/case{n}", "seed": n} for n in range(60) for shot in passed.shots[:3]]
+    shots += [passed.shots[3] | {"repeat": n, "seed": 1000 + n} for n in range(1, 120)]
+    folder = write_run("long", shots)
+    assert hil("report", folder)[0] == 0
+    pages = pdf_text(folder / "report.pdf")
+    assert sorted(map(int, re.findall(r"simulated, seed (\d+)", " ".join(pages)))) == sorted(s["seed"] for s in shots)
+    for page in pages:
+        assert all(f" case{seed} " in page for seed in re.findall(r"simulated, seed (\d\d?) ", page))
+
+
 def test_a_run_with_no_shots_has_a_report(passed, edited):
     assert "5 of 5 required cases not run" in edited(passed, lambda shot: None, finished_at=None)[1][0]
 
