@@ -6,6 +6,7 @@ status. It imports what it needs inside `run`, so that `hil --help` loads nothin
 
 import argparse
 import importlib
+import os
 import pkgutil
 import sys
 from collections.abc import Sequence
@@ -32,6 +33,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     try:
         status: int = args.command(args)
+    except BrokenPipeError:  # `hil ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
     except (HilError, OSError) as error:
         print(f"hil: {error}", file=sys.stderr)
         return BAD_INPUT
