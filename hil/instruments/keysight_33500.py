@@ -22,6 +22,7 @@ class GeneratorSettings(SourceSettings):
 class Keysight33500(Scpi, Source):
     SETTINGS = GeneratorSettings
     MODELS = r"33[56]\d\d[AB]"
+    JOINS = True
     bandwidth_ratio = 0.27  # of the NORMal filter
     starts_on_edge = True
     loaded: tuple[int, ...] = ()

@@ -24,6 +24,7 @@ class InfiniiVisionSettings(ScopeSettings):
 class InfiniiVision(Scope):
     SETTINGS = InfiniiVisionSettings
     MODELS = r"(DSO|MSO|EDU)[- ]?X? ?\d{4}[A-Z]*"
+    JOINS = True
     inputs = 2
     points = 0
 

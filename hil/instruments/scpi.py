@@ -18,6 +18,7 @@ MAX_BLOCK_BYTES = 200_000_000
 
 class Scpi(Instrument):
     MODELS: ClassVar[str]  # a pattern for the second field of *IDN?
+    JOINS: ClassVar[bool] = False  # it takes many commands in one line, each from the root
     resource: Any = None
 
     @property
@@ -32,8 +33,8 @@ class Scpi(Instrument):
         return Identity(f"{fields[0]} {fields[1]}", fields[2])
 
     def tell(self, *commands: str) -> None:
-        """Each goes with its own error query: that names the culprit, and a lone write would stall the next."""
-        for command in commands:
+        """Each line ends with an error query, which also spares the stall that follows a lone write."""
+        for command in [";".join(commands)] if self.JOINS else commands:
             self._accept(command, self.ask(f"{command};:SYST:ERR?"))
 
     def ask(self, query: str) -> str:

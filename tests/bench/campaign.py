@@ -46,7 +46,7 @@ def entry(name):
 def break_link(rack, kind, rng, timeout_s, struck):
     role = rng.choice(["source", "digitiser"] + ["switch", "supply"] * (kind in LINK_FAULTS[:3]))
     role = "digitiser" if kind == "short block" else role
-    left = rng.randrange(2 if kind == "short block" or role == "supply" else 7 if role == "switch" else 22)
+    left = rng.randrange(2 if kind == "short block" or role == "supply" else 7 if role == "switch" else 11)
 
     def tamper(message, answer):
         nonlocal left

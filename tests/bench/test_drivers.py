@@ -25,6 +25,10 @@ def told(*commands):
     return [(f"{command};:SYST:ERR?", OK) for command in commands]
 
 
+def joined(*commands):
+    return told(";".join(commands))
+
+
 def driver(name, **keys):
     kind = find_driver(name)
     return kind(kind.SETTINGS(driver=name, **keys), Traffic())
@@ -61,19 +65,18 @@ def test_keysight_33500():
     block = pyvisa.util.to_ieee_block(codes, "h", is_big_endian=False)
     script = [
         ("*IDN?", "Agilent Technologies,33522B,MY5280,3.03-1.19"),
-        *told(
-            ":FORM:BORD SWAP", ":SOUR1:BURS:STAT OFF", ":SOUR1:VOLT:OFFS 0", ":OUTP1:LOAD INF", ":SOUR1:DATA:VOL:CLE"
-        ),
+        *told(":FORM:BORD SWAP"),
+        *joined(":SOUR1:BURS:STAT OFF", ":SOUR1:VOLT:OFFS 0", ":OUTP1:LOAD INF", ":SOUR1:DATA:VOL:CLE"),
         (b":SOUR1:DATA:ARB:DAC shot," + block + b";*OPC?\n", "1"),
         (":SYST:ERR?", OK),
-        *told(":SOUR1:FUNC:ARB shot", ":SOUR1:FUNC ARB", ":SOUR1:FUNC:ARB:FILT NORM", ":SOUR1:FUNC:ARB:SRAT 100000"),
-        *told(":SOUR1:VOLT:UNIT VPP", ":SOUR1:VOLT 2", ":SOUR1:VOLT:OFFS 1.5"),
-        *told(
-            ":SOUR1:BURS:MODE TRIG", ":SOUR1:BURS:NCYC 1", ":TRIG1:SOUR BUS", ":TRIG1:SLOP POS", ":SOUR1:BURS:STAT ON"
+        *joined(
+            ":SOUR1:FUNC:ARB shot;:SOUR1:FUNC ARB;:SOUR1:FUNC:ARB:FILT NORM;:SOUR1:FUNC:ARB:SRAT 100000",
+            ":SOUR1:VOLT:UNIT VPP;:SOUR1:VOLT 2;:SOUR1:VOLT:OFFS 1.5",
+            ":SOUR1:BURS:MODE TRIG;:SOUR1:BURS:NCYC 1;:TRIG1:SOUR BUS;:TRIG1:SLOP POS;:SOUR1:BURS:STAT ON",
         ),
         (":SOUR1:FUNC:ARB:POIN?", "+8"),
         (":SOUR1:FUNC:ARB:SRAT?", "+1.000000000000000E+05"),
-        *told(":OUTP1:SYNC:MODE NORM", ":OUTP:SYNC ON", ":OUTP1 ON", "*TRG"),
+        *told(":OUTP1:SYNC:MODE NORM;:OUTP:SYNC ON", ":OUTP1 ON", "*TRG"),
         ("*CLS;:OUTP1 OFF;:OUTP1?", "0"),
     ]
     with scripted("keysight_33500", script, max_v=5) as generator:
@@ -85,22 +88,24 @@ def test_keysight_33500():
 
 
 def ranged(n, scale, offset):
-    return told(*(f":CHAN{n}:{key}" for key in ("PROB 1", "COUP DC", "VERN ON", f"SCAL {scale}", f"OFFS {offset}")))
+    return [f":CHAN{n}:{key}" for key in ("PROB 1", "COUP DC", "VERN ON", f"SCAL {scale}", f"OFFS {offset}")]
 
 
 def test_infiniivision():
     script = [
-        *told("*CLS", ":STOP", ":CHAN1:DISP ON", ":CHAN2:DISP OFF"),
-        *ranged(1, 0.5, 1),
-        *told(":ACQ:TYPE NORM", ":TIM:MODE MAIN", ":TIM:REF CENT", ":TIM:RANG 2.01", ":TIM:POS 0.985"),
-        *told(":TRIG:MODE EDGE", ":TRIG:SWE NORM", ":TRIG:EDGE:SOUR EXT", ":TRIG:EDGE:SLOP POS", ":TRIG:EDGE:LEV 1.65"),
+        *told("*CLS;:STOP", ":CHAN1:DISP ON;:CHAN2:DISP OFF"),
+        *joined(*ranged(1, 0.5, 1)),
+        *joined(
+            ":ACQ:TYPE NORM;:TIM:MODE MAIN;:TIM:REF CENT;:TIM:RANG 2.01;:TIM:POS 0.985",
+            ":TRIG:MODE EDGE;:TRIG:SWE NORM;:TRIG:EDGE:SOUR EXT;:TRIG:EDGE:SLOP POS;:TRIG:EDGE:LEV 1.65",
+        ),
         (":AER?", "+1"),
         *told(":SING"),
         (":AER?", "+0"),
         (":AER?", "+1"),
         (":OPER:COND?", "+40"),
         (":OPER:COND?", "+4096"),
-        *told(":WAV:SOUR CHAN1", ":WAV:FORM BYTE", ":WAV:UNS 1", ":WAV:POIN:MODE RAW", ":WAV:POIN 4020"),
+        *joined(":WAV:SOUR CHAN1", ":WAV:FORM BYTE", ":WAV:UNS 1", ":WAV:POIN:MODE RAW", ":WAV:POIN 4020"),
         (":WAV:PRE?", "+0,+0,+3,+1,+1.0E-03,-2.0E-02,+0,+1.5625E-02,+1.0E+00,+128"),
         (":WAV:DATA?", b"#800000003\x80\xc0\n\n"),
     ]
@@ -114,8 +119,7 @@ def test_infiniivision():
 def test_rigol_ds1000z():
     script = [
         *told("*CLS", ":CHAN1:DISP ON", ":CHAN2:DISP OFF", ":CHAN3:DISP OFF", ":CHAN4:DISP ON"),
-        *ranged(1, 0.5, -1),
-        *ranged(4, 1, -2),
+        *told(*ranged(1, 0.5, -1), *ranged(4, 1, -2)),
         *told(":ACQ:TYPE NORM", ":TIM:MODE MAIN", ":TIM:SCAL 0.2", ":TIM:OFFS 1.18", ":TRIG:MODE EDGE"),
         *told(":TRIG:EDG:SOUR CHAN4", ":TRIG:EDG:SLOP POS", ":TRIG:EDG:LEV 1.65", ":RUN", ":ACQ:MDEP 600000", ":SING"),
         *((":TRIG:STAT?", state) for state in ("STOP", "RUN", "WAIT", "TD", "STOP")),
