@@ -34,7 +34,7 @@ def _table(findings: Findings, rows: list[Row]) -> Flowable:
     return table(
         header,
         cells,
-        (share, 45 - share, 47, 8),
+        (share, 36.5, 55.5 - share, 8),
         centred=(3,),
         breaks=breaks,
         tints=tints(3, (row[3] for row in rows)),

@@ -77,20 +77,28 @@ class Findings:
         return self.run.device.get("opening_time_s") == 0 and not self.run.device.get("contacts_measured")
 
     @property
+    def stand_in(self) -> bool:
+        """The device says that an emulator took its board's place."""
+        return "stand-in" in self.run.device.get("identity", {})
+
+    @property
     def qualifiers(self) -> list[str]:
         """What must be read with the verdict."""
         applying = {
             "no claim of conformity": not self.run.claims_conformity,
             "detection time only": self.detection_only,
             "emulated instruments, no hardware": self.run.bench.get("emulated"),
+            "emulated device": self.stand_in,
             "uncalibrated": self.run.bench.get("uncalibrated"),
         }
         return [words for words, applies in applying.items() if applies]
 
-    @property
+    @cached_property
     def clause_column(self) -> tuple[str, float]:
-        """Its title, and its share of a table's width in per cent. Outside a standard, clauses are words."""
-        return ("Clause", 8.5) if self.run.claims_conformity else ("Condition", 15)
+        """Its title, and its share of a table's width in per cent. A clause may be a number or some words."""
+        title = "Clause" if self.run.claims_conformity else "Condition"
+        longest = max(len(name) for name in (title, *(clause.number for clause in self.clauses)))
+        return title, min(max(8.5, 2 + 0.9 * longest), 20)
 
     def trace(self, shot: Shot) -> Trace | None:
         """None if it has none, or its file is lost or lies outside the folder."""

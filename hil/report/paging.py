@@ -36,7 +36,7 @@ class Paged(Flowable):
             return []
         rest = copy.copy(self)
         rest.rows = range(end, self.rows.stop)
-        vars(rest).pop("_postponed", None)  # reportlab's mark on what has already waited for a new page
+        rest.__dict__.pop("_postponed", None)  # reportlab's mark on what has already waited for a new page
         return [*parts, rest] if parts and rest.rows else parts
 
     def draw(self) -> None:

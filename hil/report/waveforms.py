@@ -13,6 +13,7 @@ from hil.report.plot import TICK, Axes, Figure, Pen, Scale, legend
 from hil.results.records import Shot
 from hil.results.tally import slowest
 from hil.results.trace import Trace
+from hil.waveform import Samples
 
 HEIGHT = 134.0
 CURRENT = Pen(INK, 0.35)
@@ -47,11 +48,12 @@ def waveform(shot: Shot, trace: Trace) -> Figure:
         title = f"{LETTERS[shot.verdict]}  {shot.case}, shot {shot.repeat}"
         write(canvas, 0, HEIGHT - 8, shortened(title, 0.85 * WIDTH, SMALL), bold=True)
         write(canvas, 0, HEIGHT - 18, shortened(shot.reason, WIDTH, TICK), TICK, colour=GREY)
-        peak_a = float(np.nanmax(np.abs(trace.outline_a), initial=0)) or 1.0
-        whole = Axes(canvas, (38, 22, 150, 78), Scale(*trace.outline_s, "Time, s"), _amperes(peak_a, "Current, A"))
+        whole = Axes(
+            canvas, (38, 22, 150, 78), Scale(*trace.outline_s, "Time, s"), _amperes(trace.outline_a, "Current, A")
+        )
         whole.shade(*trace.detail_s)
         whole.signal(trace.outline_a.ravel(), trace.outline_s, CURRENT)
-        part = Axes(canvas, (218, 22, WIDTH - 226, 78), Scale(*trace.detail_s, "Time, s"), _amperes(peak_a))
+        part = Axes(canvas, (218, 22, WIDTH - 226, 78), Scale(*trace.detail_s, "Time, s"), _amperes(trace.detail_a))
         part.signal(trace.detail_a, trace.detail_s, CURRENT)
         shown = []
         for pen, name, at_s in events(shot):
@@ -64,10 +66,11 @@ def waveform(shot: Shot, trace: Trace) -> Figure:
 
 def events(shot: Shot) -> list[tuple[Pen, str, float]]:
     limit = "limit" if shot.trip_at_s is None else "latest trip within the limit"
-    onset = "arc due" if shot.before_arc else "arc onset"
-    moments = ((ONSET, onset, shot.arc_onset_s), (TRIP, "trip", shot.trip_at_s), (LIMIT, limit, shot.deadline_s))
+    onset, deadline_s = ("arc due", None) if shot.before_arc else ("arc onset", shot.deadline_s)
+    moments = ((ONSET, onset, shot.arc_onset_s), (TRIP, "trip", shot.trip_at_s), (LIMIT, limit, deadline_s))
     return [(pen, name, at_s) for pen, name, at_s in moments if at_s is not None]
 
 
-def _amperes(peak_a: float, label: str = "") -> Scale:
+def _amperes(samples: Samples, label: str = "") -> Scale:
+    peak_a = float(np.nanmax(np.abs(samples), initial=0.1))
     return Scale(-1.08 * peak_a, 1.08 * peak_a, label)

@@ -26,16 +26,18 @@ class Trace:
     def of(cls, current: Waveform, start_s: float, onset_s: float | None, trip_at_s: float | None) -> "Trace":
         """`start_s` is where the replay begins in `current`."""
         played = current.between(start_s, None if trip_at_s is None else start_s + max(trip_at_s, 0) + AFTER_S)
-        end_s = played.duration_s
+        outline_a, end_s = _extremes(played.samples, OUTLINE_BINS), played.duration_s
         if onset_s is not None and onset_s < end_s:
             from_s = max(0.0, onset_s - BEFORE_S)
-        else:
-            from_s = max(0.0, end_s - 0.2) if trip_at_s is not None else max(0.0, end_s / 2 - 0.05)
-            end_s = end_s if trip_at_s is not None else min(end_s, from_s + 0.1)
+        elif trip_at_s is not None:
+            from_s = max(0.0, end_s - 0.2)
+        else:  # it held, so its largest current is the part to see
+            from_s = max(0.0, end_s * int(np.abs(outline_a).max(axis=1).argmax()) / len(outline_a) - BEFORE_S)
+            end_s = min(end_s, from_s + 0.15)
         detail_a = played.between(from_s, end_s).samples
         if len(detail_a) > DETAIL_SAMPLES:
             detail_a = _extremes(detail_a, DETAIL_SAMPLES // 2).ravel()
-        return cls(_extremes(played.samples, OUTLINE_BINS), (0.0, played.duration_s), detail_a, (from_s, end_s))
+        return cls(outline_a, (0.0, played.duration_s), detail_a, (from_s, end_s))
 
     def save(self, path: Path) -> None:
         """One `.npy` record with these fields, which is written and read five times as fast as an `.npz`."""

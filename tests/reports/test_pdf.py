@@ -9,6 +9,8 @@ import pytest
 from PIL import Image
 from pypdf import PdfReader
 
+from hil.duts.device import STAND_IN
+
 LETTERS = {"pass": "P", "fail": "F"}
 
 
@@ -128,6 +130,11 @@ def test_instruments_are_listed_and_an_emulated_bench_is_named_on_the_cover(pass
     cover, *pages = edited(passed, bench=bench, level="signal")[1]
     assert "emulated instruments, no hardware; uncalibrated" in cover
     assert "digitiser DS1054Z DS1ZA17 2026-05-04" in " ".join(pages)
+
+
+def test_a_stand_in_is_never_called_the_device_s_own_processor(passed, edited):
+    cover = edited(passed, level="processor", device=passed.run["device"] | {"identity": STAND_IN})[1][0]
+    assert ("Verdict; emulated device" in cover, "own processor" in cover) == (True, False)
 
 
 def test_a_plan_that_claims_no_conformity_gives_times_by_condition(passed, edited):
