@@ -23,7 +23,7 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from hil.training.job import Job
+    from hil.training.job import Job, keep_freed_memory
 
     if not 0 < args.effort <= MAX_EFFORT:
         raise InputError(f"--effort is {args.effort:g}; expected over 0 and at most {MAX_EFFORT}")
@@ -39,6 +39,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(f"this would replace the model in {MODELS} with a different one: say where it goes by --into")
     job = Job(args.into or MODELS, args.seed, args.effort, args.recordings, not args.no_simulated)
     job.folder.mkdir(parents=True, exist_ok=True)  # now, and not after the training
+    keep_freed_memory()
     try:
         recipe = importlib.import_module(f"{recipes.__name__}.{args.name.replace('-', '_')}")
     except ModuleNotFoundError as error:

@@ -57,8 +57,8 @@ def _plan_cells(plan: PlanResult) -> dict[str, str]:
 
 
 def _time_cells(times_s: Sequence[float]) -> dict[str, str]:
-    measures = {"Median trip": median, "Mean trip": fmean, "Slowest trip": max} if times_s else {}
-    return {name: f"{1000 * measure(times_s):.0f} ms" for name, measure in measures.items()}
+    measures = {"Median": median(times_s), "Mean": fmean(times_s), "Slowest": max(times_s)} if times_s else {}
+    return {f"{name} trip": f"{1000 * time_s:.0f} ms" for name, time_s in measures.items()}
 
 
 def _cost_cells(device: Figures) -> dict[str, str]:

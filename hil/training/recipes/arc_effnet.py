@@ -13,7 +13,7 @@ from hil.training.shots import Arrays, LabelledShot
 
 RATE_HZ = 40_000
 SHOTS, DURATION_S, WINDOWS = 7000, 0.4, 8
-BATCH, STEPS, MAX_EPOCHS = 64, 150, 48  # the paper ran about 90 epochs of 400 steps
+BATCH, STEPS, MAX_EPOCHS = 64, 100, 60  # the paper ran about 90 epochs of 400 steps
 VALIDATION_WINDOWS = 2400
 EDGE_GAIN = 20.0
 
