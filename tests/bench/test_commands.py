@@ -6,6 +6,7 @@ from contextlib import closing
 from datetime import date, timedelta
 
 import pytest
+
 from hil.bench.bench import load_bench
 from hil.cli import main
 from hil.duts.device import load_device

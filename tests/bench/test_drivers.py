@@ -11,9 +11,9 @@ from unittest.mock import MagicMock, call, create_autospec
 
 import nidaqmx
 import numpy as np
+import pytest
 import pyvisa.util
 
-import pytest
 from hil.bench.traffic import Traffic
 from hil.errors import BenchError, InputError
 from hil.instruments import find_driver

@@ -4,11 +4,11 @@ import time
 from contextlib import closing
 
 import numpy as np
+import pytest
 import pyvisa
 from pymeasure.instruments.agilent import Agilent33500
 from pymodbus.client import ModbusTcpClient
 
-import pytest
 from hil.bench.bench import load_bench
 from hil.emulators.rack import Rack
 from tests.bench import lab

@@ -1,6 +1,7 @@
 """One fault of each kind. tests/benchmarks/test_bench.py has the whole campaign."""
 
 import pytest
+
 from tests.bench.campaign import KINDS, trial
 
 

@@ -8,6 +8,7 @@ import time
 from contextlib import closing
 
 import pytest
+
 from hil.bench.actions import Action
 from hil.bench.bench import load_bench
 from hil.bench.deadline import wait_until

@@ -1,8 +1,8 @@
 """Shots through the emulated rack, over real sockets, on a device whose delay is known."""
 
 import numpy as np
-
 import pytest
+
 from hil.errors import BenchError, DeviceError, InputError
 from hil.measure.alignment import align
 from hil.waveform import Waveform

@@ -1,6 +1,7 @@
 """Whatever is wrong with the bench is an error that names it, and never the device's pass or fail."""
 
 import pytest
+
 from hil.emulators.harness import Faults
 from hil.errors import BenchError, DeviceError
 from tests.bench import lab
