@@ -8,6 +8,7 @@ import sys
 import time
 
 import pytest
+
 from tests.benchmarks.timing import cost
 from tests.conftest import ROOT
 from tests.reports.conftest import Project
@@ -132,12 +133,13 @@ def test_kills_at_twenty_random_moments(tmp_path):
     assert child.wait() == 0
     for attempt in range(60):
         child, _ = start(project := Project(tmp_path / str(attempt)), early=attempt % 7 == 0)
-        time.sleep(rng.uniform(0, lasts_s))
+        time.sleep(waited_s := rng.uniform(0, lasts_s))
         child.kill()
         child.wait()
         (folder,) = project.runs()
         if json.loads((folder / "run.json").read_bytes())["finished_at"]:
-            continue  # it had ended
+            lasts_s = waited_s  # it had ended, so runs have got quicker
+            continue
         kept.append(len(lines(folder)))
         begun = len(project.replays()) if (project.plan / "replays.log").exists() else 0
         assert lines(folder) == lines(whole)[: kept[-1]] and kept[-1] >= begun - 1
