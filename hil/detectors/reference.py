@@ -8,7 +8,6 @@ the current rises. Offset and scale are taken out before the network; it was tra
 from __future__ import annotations
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from hil.detectors.tflite import TfliteModel
@@ -32,6 +31,9 @@ BAR = ((3.0, 6.0, 11.0, 16.0, 28.0, 45.0), (28.0, 17.0, 8.6, 6.0, 4.7, 3.4))
 
 _RISING = np.arange(1, THIN + 1, dtype=np.float32) / THIN**2
 _FALLING = np.float32(1 / THIN) - _RISING
+_MEAN = _RISING + _FALLING
+_LAGGED = np.arange(2 * SLIP + 1)[:, None] + np.arange(POINTS)
+_GAINS = np.array([2, 40, 60, 8, 100, 0], np.float32)[:, None]
 _RIDGE = 1e-4 * np.eye(2 * SLIP + 1)
 
 
@@ -45,15 +47,15 @@ def features(window_a: NDArray[np.float32]) -> tuple[NDArray[np.float32], float]
     scale_a = max(float(smooth @ smooth / len(smooth)) ** 0.5, 0.3)
 
     # The cycle before, at the gain and the lag that suit this one best.
-    before = as_strided(smooth, (2 * SLIP + 1, POINTS), smooth.strides * 2).copy()
+    before = smooth.take(_LAGGED)
     change = now - before[SLIP]
     unexplained = change - np.linalg.solve(before @ before.T + _RIDGE * (POINTS * scale_a**2), before @ change) @ before
 
     tail = window_a[-CYCLE - 2 :]
-    roughness = np.abs(tail[2:] - 2 * tail[1:-1] + tail[:-2]).reshape(-1, THIN) @ (_RISING + _FALLING)
-    rows = np.empty((CHANNELS, POINTS), np.float32)
+    roughness = np.abs(tail[2:] - 2 * tail[1:-1] + tail[:-2]).reshape(-1, THIN) @ _MEAN
+    rows = np.zeros((CHANNELS, POINTS), np.float32)
     rows[0], rows[1], rows[2], rows[3], rows[4] = now, now - smooth[-POINTS - 1 : -1], unexplained, change, roughness
-    rows[:5] *= np.float32([[2], [40], [60], [8], [100]]) / np.float32(scale_a)
+    rows *= _GAINS / np.float32(scale_a)
     rows[5] = scale_a / 4
     return np.arcsinh(rows).T.copy(), rms_a
 
