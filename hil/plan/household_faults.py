@@ -12,7 +12,7 @@ from hil.circuit import four_branch
 from hil.circuit.scenario import Branch, Scenario
 from hil.plan.conditions import Conditions, Variation
 from hil.plan.home import Home, Keys
-from hil.plan.staging import arc_lasts_s, framed, solved, steady_a
+from hil.plan.staging import arc_lasts_s, drawn_case, framed, overload, steady_a
 
 STATES, STATES_SEED = 4, 5768  # the four-branch network's operating states are part of the plan, not of a run
 
@@ -32,7 +32,6 @@ class Fault:
         marked = branches({place: {"model": "dynamic"} for place in self.places})
         arcing = [b.model_copy(update={"arc": None}) for top in marked for b in top.walk() if b.arc]
         current_a = max(steady_a(conditions, branch) for branch in arcing)
-        total_a, rated_a = steady_a(conditions, *branches({})), conditions.device.rated_current_a
         limit = conditions.time_limit(current_a)
 
         def draw(rng: np.random.Generator, varied: Variation) -> Scenario:
@@ -41,18 +40,8 @@ class Fault:
             arcs = dict.fromkeys(self.places, conditions.arc({"onset_s": at_s}, varied))
             return framed(conditions, rng, supply, branches(arcs), at_s + arc_lasts_s(conditions, limit))
 
-        case = Case(
-            id=f"{clause}/{self.name}",
-            clause=clause,
-            title=title,
-            expect=expect,
-            stimulus=lambda seed: solved(conditions, case, draw, seed),
-            repeats=repeats,
-            test_current_a=current_a,
-            limit=limit,
-            waiver=f"the loads draw {total_a:.0f} A, over the rated {rated_a:g} A" if total_a > rated_a else None,
-        )
-        return case
+        terms = {"title": title, "expect": expect, "repeats": repeats, "waiver": overload(conditions, *branches({}))}
+        return drawn_case(conditions, draw, self.name, clause, test_current_a=current_a, limit=limit, **terms)
 
 
 def faults(home: Home, conditions: Conditions) -> Iterator[tuple[str, str, Fault]]:

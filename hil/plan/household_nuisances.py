@@ -10,7 +10,7 @@ from hil.case import Case, Expect
 from hil.circuit.scenario import Branch, Scenario, Supply
 from hil.plan.conditions import Conditions, Variation
 from hil.plan.home import Home, Keys
-from hil.plan.staging import framed, solved, steady_a
+from hil.plan.staging import drawn_case, framed, overload
 
 # Harmonic voltages at the compatibility levels of EN 50160 (recalled), as fractions of the fundamental.
 DISTORTED = {3: 0.05, 5: 0.06, 7: 0.05, 9: 0.015, 11: 0.035, 13: 0.03}
@@ -45,17 +45,8 @@ class Nuisance:
             supply = Supply.model_validate(supply.model_dump() | scene.supply)
             return framed(conditions, rng, supply, branches(scene.switched), scene.duration_s)
 
-        total_a, rated_a = steady_a(conditions, *branches({})), conditions.device.rated_current_a
-        case = Case(
-            id=f"{clause}/{self.name}",
-            clause=clause,
-            title=title,
-            expect=expect,
-            stimulus=lambda seed: solved(conditions, case, draw, seed),
-            repeats=repeats,
-            waiver=f"the loads draw {total_a:.0f} A, over the rated {rated_a:g} A" if total_a > rated_a else None,
-        )
-        return case
+        terms = {"title": title, "expect": expect, "repeats": repeats, "waiver": overload(conditions, *branches({}))}
+        return drawn_case(conditions, draw, self.name, clause, **terms)
 
 
 def _operated(bounce_s: float, running: tuple[str, ...], rng: np.random.Generator) -> Scene:

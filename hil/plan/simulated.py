@@ -7,11 +7,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hil.case import Case, Expect, Limit, Stimulus
+from hil.case import Case, Expect, Limit
 from hil.circuit.scenario import Scenario, Supply
 from hil.errors import InputError
 from hil.plan.conditions import Conditions, Variation
-from hil.plan.staging import FOREVER_S, SETTLE_S, arc_lasts_s, framed, solved, steady_a
+from hil.plan.staging import FOREVER_S, SETTLE_S, arc_lasts_s, drawn_case, framed, steady_a
 from hil.plan.wiring import Wiring
 
 START_UP_ARC_S = (0.02, 0.15)  # how long after a motor's switch-on its arc begins
@@ -41,21 +41,13 @@ class Simulated:
 
     def case(self, conditions: Conditions, clause: str, title: str, expect: Expect, repeats: int) -> Case:
         current_a, limit, waiver = self._terms(conditions) if expect == "trip" else (self.current_a, Limit(), None)
-
-        def stimulus(seed: int) -> Stimulus:
-            return replace(
-                solved(conditions, case, partial(self._scenario, conditions, limit), seed),
-                power_up=self.sequence == "power_up",
-                supply_ratio=self.supply_ratio or 1.0,
-                temperature_c=self.temperature_c,
-            )
-
-        case = Case(
-            id=f"{clause}/{self.name}",
-            clause=clause,
+        case = drawn_case(
+            conditions,
+            partial(self._scenario, conditions, limit),
+            self.name,
+            clause,
             title=title,
             expect=expect,
-            stimulus=stimulus,
             repeats=repeats,
             test_current_a=current_a,
             limit=limit,
@@ -65,7 +57,12 @@ class Simulated:
             configuration=self.configuration,
             circuit=self.circuit,
         )
-        return case
+        asked: dict[str, Any] = {
+            "power_up": self.sequence == "power_up",
+            "supply_ratio": self.supply_ratio or 1.0,
+            "temperature_c": self.temperature_c,
+        }
+        return replace(case, stimulus=lambda seed: replace(case.stimulus(seed), **asked))
 
     def _terms(self, conditions: Conditions) -> tuple[float, Limit, str | None]:
         """The test current, its limit and any waiver, from the circuit alone."""

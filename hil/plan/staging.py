@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,13 @@ def framed(
     )
 
 
-def solved(conditions: Conditions, case: Case, draw: Draw, seed: int) -> Stimulus:
+def drawn_case(conditions: Conditions, draw: Draw, name: str, clause: str, **terms: Any) -> Case:
+    """A case whose every shot is a scenario from `draw`. `terms` are its other fields."""
+    case: Case = Case(f"{clause}/{name}", clause, stimulus=lambda seed: _solved(conditions, case, draw, seed), **terms)
+    return case
+
+
+def _solved(conditions: Conditions, case: Case, draw: Draw, seed: int) -> Stimulus:
     """Draws until the arc is long enough to judge by: before the shot, and never by what a device does."""
     from hil.circuit.solver import solve  # numba is slow to import, and listing cases may not need it
 
@@ -95,6 +102,12 @@ def steady_a(conditions: Conditions, *branches: Branch) -> float:
         branch=branches,
     )
     return _rms_a(scenario.model_dump_json(), conditions.project)
+
+
+def overload(conditions: Conditions, *branches: Branch) -> str | None:
+    """The waiver of a circuit that draws more than the device is rated for."""
+    total_a, rated_a = steady_a(conditions, *branches), conditions.device.rated_current_a
+    return f"the loads draw {total_a:.0f} A, over the rated {rated_a:g} A" if total_a > rated_a else None
 
 
 @lru_cache(maxsize=256)
