@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+
 from hil.errors import HilError, InputError
 from hil.plugin import start_of
 from hil.plugin.terminal import print_summary

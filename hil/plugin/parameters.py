@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import pytest
+
 from hil.plan.plan import Entry
 
 Cases = dict[tuple[str, str], Entry]  # by test function and parameter id

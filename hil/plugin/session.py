@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+
 from hil.bench.bench import Bench, BenchFile, load_bench
 from hil.duts.device import DeviceFile, load_device
 from hil.errors import HilError, InputError

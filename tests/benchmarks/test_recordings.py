@@ -1,8 +1,8 @@
 """Loading a large CSV beside pandas, and the proposed onset beside the simulator's own."""
 
 import numpy as np
-
 import pytest
+
 from hil.duts.device import load_device
 from hil.plan.plan import Plan, default_device
 from hil.recordings.export import exporter

@@ -5,10 +5,10 @@ import wave
 import comtrade
 import h5py
 import numpy as np
+import pytest
 from nptdms import ChannelObject, TdmsWriter
 from scipy.io import savemat, wavfile
 
-import pytest
 from hil.errors import InputError
 from hil.recordings.export import exporter
 from hil.recordings.read import read_recording

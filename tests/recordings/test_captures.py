@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pytest
 from pypdf import PdfReader
 
-import pytest
 from hil.errors import InputError
 from hil.recordings.read import read_recording
 from hil.recordings.real_test import Setup, judge_capture

@@ -1,6 +1,6 @@
 import numpy as np
-
 import pytest
+
 from hil.errors import InputError
 from hil.recordings import compose
 from hil.recordings.labelled import load_labelled

@@ -1,8 +1,8 @@
 """Each boundary of the definition of an arcing half-cycle, at a prospective current of 100 A."""
 
 import numpy as np
-
 import pytest
+
 from hil.circuit.scenario import Scenario
 from hil.circuit.solver import solve
 from hil.measure.half_cycles import counts_as_arcing, most_in_window

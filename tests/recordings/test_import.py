@@ -4,8 +4,8 @@ import hashlib
 import tomllib
 
 import numpy as np
-
 import pytest
+
 from hil.circuit.scenario import Scenario
 from hil.circuit.solver import solve
 from hil.recordings.labelled import load_labelled

@@ -5,8 +5,8 @@ import shutil
 import struct
 
 import numpy as np
-
 import pytest
+
 from hil.errors import InputError
 from hil.recordings.labelled import load_labelled
 from hil.recordings.read import read_recording

@@ -4,10 +4,10 @@ import contextlib
 import io
 import json
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import pytest
 from hil.cli import main
 from tests.recordings.test_binary import WRITERS, exported
 from tests.recordings.test_text import LAYOUTS, SPELLINGS

@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
-
 import pytest
+
 from hil.duts.device import load_device
 from hil.errors import InputError
 from hil.plan.plan import Plan

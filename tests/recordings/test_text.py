@@ -3,8 +3,8 @@
 import re
 
 import numpy as np
-
 import pytest
+
 from hil.errors import InputError
 from hil.recordings import read, table
 from hil.recordings.labelled import load_labelled

@@ -6,9 +6,9 @@ import re
 import sys
 
 import numpy as np
+import pytest
 from filelock import FileLock
 
-import pytest
 from hil.config import load
 from hil.nightly import archive
 from hil.nightly.settings import NightlyFile

@@ -8,6 +8,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+
 from hil.project import SHIPPED
 
 

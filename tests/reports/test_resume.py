@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from hil.results.folder import RunFolder
 
 
