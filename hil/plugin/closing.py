@@ -1,5 +1,6 @@
 """The pytest process that ends a run: its verdict, its report, the exit status and the summary."""
 
+import gc
 import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -86,6 +87,7 @@ class Closing:
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        gc.freeze()  # or pytest, as it ends, would search all that numba and reportlab loaded for cycles
         aborted = exitstatus not in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
         for run in self.open.values():
             self._end(run, aborted)
