@@ -116,14 +116,19 @@ class Plan:
         def plain(model: Any, *left_out: str) -> Any:
             return model.model_dump(mode="json", exclude=set(left_out), exclude_none=True)
 
+        loads, home = used("masking_load"), {}
+        if self.file.cases == "household":
+            home = {"home": plain(_home(conditions))}
+            loads = sorted({appliance.load for appliance in _home(conditions).appliances.values()} - {"resistor"})
         return {
+            **home,
             "standard": plain(conditions.standard, "test"),
             "table": plain(conditions.table),
             "limit_factor": conditions.standard.factor(conditions.arc_source),
             "supply": plain(conditions.file.supply),
             "arc": conditions.file.arc.get(conditions.arc_source, {}),
             "circuits": {name: plain(read_circuit(project, name)) for name in used("circuit")},
-            "loads": {name: plain(read_load(project, name)) for name in used("masking_load")},
+            "loads": {name: plain(read_load(project, name)) for name in loads},
         }
 
 
@@ -160,8 +165,12 @@ def _entries(test: Test, conditions: Conditions) -> Iterator[Entry]:
         yield Entry(test.clause, test.title, test.expect, test.repeats, setup, parameters)
 
 
+def _home(conditions: Conditions) -> Home:
+    return load(Home, conditions.project.find("fixtures/household.toml"))
+
+
 def _household(conditions: Conditions) -> Iterator[Entry]:
-    home = load(Home, conditions.project.find("fixtures/household.toml"))
+    home = _home(conditions)
     for condition, title, fault in faults(home, conditions):
         yield Entry(condition, title, "trip", HOUSEHOLD_REPEATS, fault, {"fault": fault})
     for condition, title, nuisance in nuisances(home):

@@ -150,6 +150,8 @@ def test_the_household_has_the_papers_appliances_and_conditions(plan_for):
     counts = Counter(entry.clause for entry in plan.entries.values() if entry.expect == "trip")
     assert list(counts.values()) == [12, 12, 4, 12, 4, 11, 24]
     assert not plan.claims_conformity
+    assert plan.basis()["home"]["circuit"]["kitchen"]["kettle"]["watts"] == 1500
+    assert "microwave_oven" in plan.basis()["loads"]
     case = case_of(plan, "load-in-home/water_dispenser")
     assert case.test_current_a == pytest.approx(550 / 230, abs=0.02)
     assert (case.limit.time_s, case.waiver) == (1, None)
