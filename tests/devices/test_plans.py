@@ -8,18 +8,17 @@ from tests.devices.kit import ABOVE
 SOME = ("testplans/iec62606", "-k", "(sudden and (2.5A or 32A)) or (closing and 63A)")
 
 
-def test_the_trip_sample_is_the_same_in_process_over_ssh_and_over_modbus(run_plan):
-    here = run_plan(*SOME, repeat=1, dut=ROOT / "devices/reference.toml")
-    samples = [round(shot["trip_at_s"] * 40_000) for shot in here.shots]
+@pytest.mark.parametrize(("kind", "model"), [("pi", "reference.tflite"), ("stm32", "vmd-lightgbm.txt")])
+def test_the_trip_sample_is_the_same_in_process_over_ssh_and_over_modbus(run_plan, kind, model):
+    here = run_plan(*SOME, repeat=1, dut=(ROOT / "devices" / model).with_suffix(".toml"))
+    samples = [round(shot["trip_at_s"] * here.run["device"]["input"]["sample_rate_hz"]) for shot in here.shots]
     assert len(samples) == 3
-    model = here.run["device"]["identity"]["reference.tflite sha256"]
-    for kind in ("pi", "stm32"):
-        there = run_plan(*SOME, repeat=1, dut=ROOT / f"devices/{kind}-emulated.toml")
-        assert [shot["diagnostics"]["trip_sample"] for shot in there.shots] == samples
-        assert all(a["trip_at_s"] > b["trip_at_s"] for a, b in zip(there.shots, here.shots, strict=True))
-        assert there.run["level"] == "processor"
-        assert there.run["device"]["identity"]["reference.tflite sha256"] == model
-        assert not [path for path in there.folder.rglob("*") if path.is_file() and b"PRIVATE KEY" in path.read_bytes()]
+    there = run_plan(*SOME, repeat=1, dut=ROOT / f"devices/{kind}-emulated.toml")
+    assert [shot["diagnostics"]["trip_sample"] for shot in there.shots] == samples
+    assert all(a["trip_at_s"] > b["trip_at_s"] for a, b in zip(there.shots, here.shots, strict=True))
+    assert there.run["level"] == "processor"
+    assert there.run["device"]["identity"][f"{model} sha256"] == here.run["device"]["identity"][f"{model} sha256"]
+    assert not [path for path in there.folder.rglob("*") if path.is_file() and b"PRIVATE KEY" in path.read_bytes()]
 
 
 @pytest.mark.parametrize("kind", ["pi", "stm32"])
