@@ -43,7 +43,9 @@ class _Card:
 class NiDaqmx(_Card):
     """A multiplexed 16-bit card."""
 
-    constants = SimpleNamespace(AcquisitionType=SimpleNamespace(FINITE="finite"))
+    constants = SimpleNamespace(
+        AcquisitionType=SimpleNamespace(FINITE="finite"), TerminalConfiguration=dict.fromkeys(("DIFF", "RSE", "NRSE"))
+    )
     system = SimpleNamespace(Device=lambda name: SimpleNamespace(product_type=f"USB-6343 {EMULATED}", serial_num=0))
 
     def __init__(self, harness: Harness) -> None:
@@ -83,7 +85,8 @@ class _Task:
         self.card.reserved.add(physical_channel)
         self.reach_v[physical_channel] = max(max_val, -min_val)
 
-    add_ai_voltage_chan = add_ao_voltage_chan
+    def add_ai_voltage_chan(self, physical_channel: str, *, terminal_config: object, **limits: float) -> None:
+        self.add_ao_voltage_chan(physical_channel, **limits)
 
     def cfg_samp_clk_timing(self, rate: float, *, sample_mode: object, samps_per_chan: int) -> None:
         if rate * len(self.reach_v) > DAQ_TOTAL_RATE_HZ:

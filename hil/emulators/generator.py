@@ -29,6 +29,8 @@ class Generator(ScpiEmulator):
     SETTINGS = {
         "OUTPut#[:STATe]": ("on", switch, False),
         "OUTPut#:LOAD": ("load_ohm", _load, 50.0),
+        "OUTPut#:POLarity": ("polarity", choice("NORMal", "INVerted"), "NORM"),
+        "OUTPut#:SYNC:POLarity": ("sync_polarity", choice("NORMal"), "NORM"),
         "OUTPut:SYNC": ("sync", switch, True),
         "OUTPut:SYNC:SOURce": ("sync_source", choice("CH1", "CH2"), "CH1"),
         "OUTPut#:SYNC:MODE": ("sync_mode", choice("NORMal", "CARRier", "MARKer"), "NORM"),
@@ -51,6 +53,7 @@ class Generator(ScpiEmulator):
         "[SOURce#:]BURSt:MODE": ("burst_mode", choice("TRIGgered", "GATed"), "TRIG"),
         "[SOURce#:]BURSt:NCYCles": ("cycles", number(1, 1e8), 1.0),
         "TRIGger#:SOURce": ("trigger", choice("IMMediate", "EXTernal", "TIMer", "BUS"), "IMM"),
+        "TRIGger#:DELay": ("delay_s", number(0, 0), 0.0),
         "TRIGger#:SLOPe": ("slope", choice("POSitive", "NEGative"), "POS"),
     }
     COMMANDS = {
@@ -151,7 +154,8 @@ class Generator(ScpiEmulator):
         """Into the rack's high impedance: twice what is shown, if the load is set to 50 Ω."""
         state = self.state[channel]
         share = _share(state["load_ohm"])
-        return codes * np.float32(state["vpp"] / 2 / FULL_CODE / share) + np.float32(state["offset_v"] / share)
+        peak_v = state["vpp"] / (-2 if state["polarity"] == "INV" else 2)
+        return codes * np.float32(peak_v / FULL_CODE / share) + np.float32(state["offset_v"] / share)
 
 
 def _share(load_ohm: float) -> float:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from hil.emulators.harness import Harness
 from hil.emulators.scene import Scene
-from hil.emulators.scpi import ScpiEmulator, choice, number, switch
+from hil.emulators.scpi import Refusal, ScpiEmulator, choice, number, switch
 from hil.waveform import Samples
 
 NOISE_CODES = 0.5  # RMS
@@ -32,10 +32,12 @@ class Scope(ScpiEmulator):
     CODES_PER_DIVISION: ClassVar[int]
     MIDDLE_CODE: ClassVar[int]
     OFFSET_SIGN: ClassVar[int]
+    FINE_V: ClassVar[float]  # for each division; up to here the offset is within 2 V
     SETTINGS = {
         "CHANnel#:DISPlay": ("shown", switch, True),
         "CHANnel#:PROBe": ("probe", number(0.01, 1000), 10.0),
         "CHANnel#:COUPling": ("coupling", choice("DC"), "DC"),
+        "CHANnel#:INVert": ("inverted", switch, False),
         "CHANnel#:VERNier": ("vernier", switch, False),
         "CHANnel#:SCALe": ("scale_v", number(0.001, 10), 1.0),
         "CHANnel#:OFFSet": ("offset_v", number(-100, 100), 0.0),
@@ -90,6 +92,11 @@ class Scope(ScpiEmulator):
             return self.scene.done() and (not self.harness.clock.real_time or time.monotonic() >= self.full_at)
         return not self.running
 
+    def change(self, channel: int, name: str, value: Any) -> None:
+        if name == "offset_v" and abs(value) > 2 and self.state[channel]["scale_v"] <= self.FINE_V:
+            raise Refusal(-222, "Data out of range")
+        super().change(channel, name, value)
+
     def run(self, *_: object) -> None:
         self.running, self.waiting, self.scene, self.codes = True, False, None, {}
 
@@ -123,7 +130,7 @@ class Scope(ScpiEmulator):
             start = round((settings.delay_s - self.origin_s) * rate_hz)
             rate_hz *= 1 + settings.clock_error_ppm * 1e-6
             codes = self.scene.result().sampled(wire, rate_hz, start, self.points)
-            codes *= np.float32(self.state[wire]["probe"] / step_v)
+            codes *= np.float32(self.state[wire]["probe"] / (-step_v if self.state[wire]["inverted"] else step_v))
             codes += np.resize(_noise()[self.random.integers(NOISE_POINTS // 2) :][: self.points], self.points)
             codes += np.float32(self.MIDDLE_CODE + 0.5 - middle_v / step_v)
             self.codes[wire, self.points] = codes.clip(0, 255, out=codes).astype(np.uint8)
@@ -131,6 +138,6 @@ class Scope(ScpiEmulator):
         self.harness.clock.transfer(len(data) / READ_BYTES_PER_S, time.monotonic() - began)
         return b"#9%09d" % len(data) + data
 
-    def _preamble(self, y_step: float, y_origin: float) -> str:
+    def _preamble(self, points: int, y_step: float, y_origin: float) -> str:
         times = f"{self.sweep_s / self.points:.9e},{self.origin_s:.9e},0"
-        return f"0,0,{self.points},1,{times},{y_step:.7e},{y_origin:.7g},{self.MIDDLE_CODE}"
+        return f"0,0,{points},1,{times},{y_step:.7e},{y_origin:.7g},{self.MIDDLE_CODE}"

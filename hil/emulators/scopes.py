@@ -9,9 +9,10 @@ from hil.emulators.scpi import Refusal, choice, number, switch
 
 class InfiniiVision(Scope):
     MAKER_AND_MODEL = "KEYSIGHT TECHNOLOGIES,DSO-X 3024T"
-    CODES_PER_DIVISION, MIDDLE_CODE, OFFSET_SIGN = 32, 128, 1
+    CODES_PER_DIVISION, MIDDLE_CODE, OFFSET_SIGN, FINE_V = 32, 128, 1, 0.2
     MEMORY_POINTS = 2_000_000
     SETTINGS = Scope.SETTINGS | {
+        "ACQuire:MODE": ("memory", choice("RTIMe"), "RTIM"),
         "TIMebase:RANGe": ("range_s", number(2e-8, 500), 1e-3),
         "TIMebase:POSition": ("centre_s", number(-250, 500), 0.0),
         "TIMebase:REFerence": ("reference", choice("CENTer"), "CENT"),
@@ -47,7 +48,7 @@ class InfiniiVision(Scope):
         return f"{8 * (not self.stopped) + 32 * self.waiting:+d}"
 
     def preamble(self, *_: object) -> str:
-        return self._preamble(*self._read()[1:])
+        return self._preamble(self.points, *self._read()[1:])
 
     def data(self, *_: object) -> bytes:
         return self._block(0, self.points)
@@ -55,7 +56,7 @@ class InfiniiVision(Scope):
 
 class Rigol(Scope):
     MAKER_AND_MODEL = "RIGOL TECHNOLOGIES,DS1054Z"
-    CODES_PER_DIVISION, MIDDLE_CODE, OFFSET_SIGN = 25, 127, -1
+    CODES_PER_DIVISION, MIDDLE_CODE, OFFSET_SIGN, FINE_V = 25, 127, -1, 0.499
     SCALES_S = tuple(step * 10.0**power for power in range(-9, 2) for step in (1, 2, 5))
     SETTINGS = Scope.SETTINGS | {
         "TIMebase[:MAIN]:SCALe": ("scale_s", number(5e-9, 50), 1e-6),
@@ -101,7 +102,7 @@ class Rigol(Scope):
 
     def preamble(self, *_: object) -> str:
         _wire, step_v, middle_v = self._read()
-        return self._preamble(step_v, -round(middle_v / step_v))
+        return self._preamble(1200, step_v, -round(middle_v / step_v))  # as some firmware does, in any mode
 
     def data(self, *_: object) -> bytes:
         first, last = int(self.common["first"]), int(self.common["last"])

@@ -34,6 +34,7 @@ class Ac6800(_Supply):
     MAKER_AND_MODEL = "Keysight,AC6801B"
     SETTINGS = {
         "OUTPut[:STATe]": ("on", switch, False),
+        "OUTPut:COUPling": ("coupling", choice("AC"), "AC"),
         "[SOURce:]VOLTage": ("volts", number(0), 0.0),
         "[SOURce:]VOLTage:RANGe": ("range", choice("155", "310"), "155"),
         "[SOURce:]VOLTage:LIMit:UPPer": ("limit_v", number(0, 315), 315.0),
@@ -48,6 +49,7 @@ class Chroma61500(_Supply):
     MAKER_AND_MODEL = "Chroma ATE,61502"
     SETTINGS = {
         "OUTPut[:STATe]": ("on", switch, False),
+        "OUTPut:COUPling": ("coupling", choice("AC"), "AC"),
         "[SOURce:]VOLTage:AC": ("volts", number(0), 0.0),
         "[SOURce:]VOLTage:RANGe": ("range", choice("LOW", "HIGH"), "LOW"),
         "[SOURce:]VOLTage:LIMit:AC": ("limit_v", number(0, 300), 300.0),

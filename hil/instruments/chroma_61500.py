@@ -13,6 +13,7 @@ class Chroma61500(Scpi, Supply):
         if self.ask(":OUTP?") != "ON":
             self.tell(
                 ":SOUR:VOLT:AC 0",
+                ":OUTP:COUP AC",  # 20 % of DC left on would add only 2 % to the reading
                 f":VOLT:RANG {'HIGH' if self.settings.max_v > LOW_RANGE_V else 'LOW'}",
                 f":SOUR:VOLT:LIM:AC {self.settings.max_v:.1f}",
                 f":SOUR:CURR:LIM {self.settings.max_a:g}",

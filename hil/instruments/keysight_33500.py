@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from hil.bench.roles import Source, SourceSettings
+from hil.bench.roles import Identity, Source, SourceSettings
 from hil.instruments.scpi import Scpi
 from hil.waveform import Samples
 
@@ -26,6 +26,12 @@ class Keysight33500(Scpi, Source):
     bandwidth_ratio = 0.27  # of the NORMal filter
     starts_on_edge = True
     loaded: tuple[int, ...] = ()
+    has_two_outputs = False
+
+    def identify(self) -> Identity:
+        identity = super().identify()
+        self.has_two_outputs = identity.model[-2] in "02"
+        return identity
 
     @property
     def peak_v(self) -> float:
@@ -47,6 +53,7 @@ class Keysight33500(Scpi, Source):
                 f"{source}:BURS:STAT OFF",
                 f"{source}:VOLT:OFFS 0",  # or the last shot's offset may leave no room for this amplitude
                 f":OUTP{output}:LOAD {self.settings.load_ohm or 'INF'}",
+                f":OUTP{output}:POL NORM",
                 f"{source}:DATA:VOL:CLE",
             )
             self.send_block(f"{source}:DATA:ARB:DAC shot,", codes.tobytes())
@@ -54,6 +61,7 @@ class Keysight33500(Scpi, Source):
                 f"{source}:FUNC:ARB shot",
                 f"{source}:FUNC ARB",
                 f"{source}:FUNC:ARB:FILT NORM",
+                f"{source}:FUNC:ARB:ADV SRAT",
                 f"{source}:FUNC:ARB:SRAT {rate_hz:.9g}",
                 f"{source}:VOLT:UNIT VPP",
                 f"{source}:VOLT {vpp:.6g}",
@@ -62,12 +70,18 @@ class Keysight33500(Scpi, Source):
                 f"{source}:BURS:NCYC 1",
                 f":TRIG{output}:SOUR {'EXT' if on_edge else 'BUS'}",
                 f":TRIG{output}:SLOP POS",
+                f":TRIG{output}:DEL 0",
                 f"{source}:BURS:STAT ON",
             )
             self.expect(f"{source}:FUNC:ARB:POIN?", len(codes))
             self.expect(f"{source}:FUNC:ARB:SRAT?", rate_hz)
         first = self.settings.outputs["current_a"]
-        self.tell(f":OUTP{first}:SYNC:MODE NORM", *[":OUTP:SYNC:SOUR CH2"] * (first == 2), ":OUTP:SYNC ON")
+        self.tell(
+            f":OUTP{first}:SYNC:MODE NORM",
+            f":OUTP{first}:SYNC:POL NORM",
+            *[f":OUTP:SYNC:SOUR CH{first}"] * self.has_two_outputs,
+            ":OUTP:SYNC ON",
+        )
         self.loaded = tuple(volts)
 
     def enable(self) -> None:

@@ -13,6 +13,7 @@ class KeysightAc6800(Scpi, Supply):
         if not self.ask_number(":OUTP?"):  # the range cannot change with the output on
             self.tell(
                 ":SOUR:VOLT 0",
+                ":OUTP:COUP AC",  # a DC offset left on would not show in the AC reading
                 f":SOUR:VOLT:RANGE {RANGES_V[self.settings.max_v > RANGES_V[0]]}",
                 f":CURR {self.settings.max_a:g}",
                 ":CURR:PROT:STATE ON",

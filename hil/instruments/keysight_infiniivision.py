@@ -43,6 +43,7 @@ class InfiniiVision(Scope):
         self.range_inputs(ranges_v, self.inputs, offset_sign=1)
         sync = self.settings.sync
         self.tell(
+            ":ACQ:MODE RTIM",  # not segmented
             ":ACQ:TYPE NORM",
             ":TIM:MODE MAIN",
             ":TIM:REF CENT",

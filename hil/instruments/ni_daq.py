@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from contextlib import ExitStack
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat
@@ -19,6 +19,7 @@ class DaqSettings(CardSettings):
     address: str = "Dev1"
     outputs: dict[Channel, NonNegativeInt] = {"current_a": 0}
     inputs: dict[Line, NonNegativeInt] = {"current_a": 0, "trip": 1}
+    input_mode: Literal["DIFF", "RSE", "NRSE"] = "DIFF"
     max_rate_hz: PositiveFloat = 100_000  # for each input: the card's total, shared among them
     accuracy_percent: NonNegativeFloat = 0.1
     skew_s: NonNegativeFloat = 1e-5  # its inputs take turns at one converter
@@ -51,9 +52,12 @@ class NiDaq(Card):
         with self.calling(f"arm {points} samples at {self.rate_hz:g} S/s"):
             self.writer = self._output_task(self.tasks, self.outputs)
             self.reader = self.tasks.enter_context(self.library.Task())
+            mode = self.library.constants.TerminalConfiguration[self.settings.input_mode]
             for n, (low, high) in ranges_v.items():
                 reach_v = min(max(-low, high), self.peak_v)
-                self.reader.ai_channels.add_ai_voltage_chan(f"{device}/ai{n}", min_val=-reach_v, max_val=reach_v)
+                self.reader.ai_channels.add_ai_voltage_chan(
+                    f"{device}/ai{n}", terminal_config=mode, min_val=-reach_v, max_val=reach_v
+                )
             for task in (self.writer, self.reader):
                 finite = self.library.constants.AcquisitionType.FINITE
                 task.timing.cfg_samp_clk_timing(self.rate_hz, sample_mode=finite, samps_per_chan=points)

@@ -28,6 +28,7 @@ def _depths(inputs: int) -> list[int]:
 class RigolDs1000z(Scope):
     SETTINGS = RigolSettings
     MODELS = r"(DS|MSO)1\d\d4Z.*"
+    depth = 0
 
     def longest_s(self, inputs: int, rate_hz: float) -> float:
         sweeps_s = (ACROSS * scale for scale in SCALES_S if ACROSS * scale * rate_hz <= _depths(inputs)[-1])
@@ -36,7 +37,7 @@ class RigolDs1000z(Scope):
     def arm(self, ranges_v: Mapping[int, tuple[float, float]], duration_s: float, rate_hz: float) -> None:
         scale_s = next(scale for scale in SCALES_S if ACROSS * scale >= BEFORE_S + duration_s)
         self.sweep_s = ACROSS * scale_s
-        depth = next(depth for depth in _depths(len(ranges_v)) if depth >= self.sweep_s * rate_hz)
+        self.depth = next(depth for depth in _depths(len(ranges_v)) if depth >= self.sweep_s * rate_hz)
         self.tell("*CLS")
         self.range_inputs(ranges_v, 4, offset_sign=-1)
         self.tell(
@@ -49,21 +50,22 @@ class RigolDs1000z(Scope):
             ":TRIG:EDG:SLOP POS",
             f":TRIG:EDG:LEV {SYNC_V / 2:g}",
             ":RUN",  # the depth can be set only while it runs
-            f":ACQ:MDEP {depth}",
+            f":ACQ:MDEP {self.depth}",
             ":SING",
         )
         # The STOP of the last shot may linger after :SING, and a slow sweep is slow to arm.
         self._await("WAIT", "did not arm")
+        self.expect(":ACQ:MDEP?", self.depth)
 
     def wait(self) -> None:
         self._await("STOP", "(is the source's Sync wired to it?) did not finish a record")
 
     def read(self, channel: int) -> tuple[Preamble, Samples]:
         self.tell(f":WAV:SOUR CHAN{channel}", ":WAV:MODE RAW", ":WAV:FORM BYTE")
-        p = self.preamble()
+        p = self.preamble()._replace(points=self.depth)  # some firmware gives the screen's 1,200 even in RAW mode
         data = bytearray()
-        while len(data) < int(p.points):
-            size = min(CHUNK_POINTS, int(p.points) - len(data))
+        while len(data) < self.depth:
+            size = min(CHUNK_POINTS, self.depth - len(data))
             self.tell(f":WAV:STAR {len(data) + 1}", f":WAV:STOP {len(data) + size}")
             data += self.ask_block(":WAV:DATA?", size)
         return p, (np.frombuffer(data, np.uint8) - np.float32(p.y_origin + p.y_reference)) * np.float32(p.y_step)

@@ -13,6 +13,8 @@ from hil.waveform import Samples
 DIVISIONS = 8
 LEAST_V_PER_DIVISION = 0.001
 SYNC_V = 3.3
+FINE_OFFSET_V = 2.0  # the most that either make allows on its finer scales
+COARSE_V_PER_DIVISION = 0.5  # from here up both allow tens of volts
 
 
 class ScopeSettings(DigitiserSettings):
@@ -47,12 +49,14 @@ class Scope(Scpi, Digitiser):
         shown = dict(ranges_v) | ({} if self.settings.sync == "external" else {self.settings.sync: (-2.0, 6.0)})
         self.tell(*(f":CHAN{n}:DISP {'ON' if n in shown else 'OFF'}" for n in sorted({*range(1, inputs + 1), *shown})))
         for n, (low, high) in shown.items():
+            scale_v, centre_v = _screen(low, high)
             self.tell(
                 f":CHAN{n}:PROB 1",
                 f":CHAN{n}:COUP DC",
+                f":CHAN{n}:INV OFF",
                 f":CHAN{n}:VERN ON",
-                f":CHAN{n}:SCAL {max((high - low) / DIVISIONS, LEAST_V_PER_DIVISION):.3g}",
-                f":CHAN{n}:OFFS {offset_sign * (low + high) / 2 + 0:.4g}",
+                f":CHAN{n}:SCAL {scale_v:.3g}",
+                f":CHAN{n}:OFFS {offset_sign * centre_v + 0:.4g}",
             )
 
     def preamble(self) -> Preamble:
@@ -75,3 +79,12 @@ class Scope(Scpi, Digitiser):
 
     @abstractmethod
     def read(self, channel: int) -> tuple[Preamble, Samples]: ...
+
+
+def _screen(low_v: float, high_v: float) -> tuple[float, float]:
+    """The finest scale that shows this span with an offset that the scope has, and the volts at its middle."""
+    centre_v = min(max((low_v + high_v) / 2, -FINE_OFFSET_V), FINE_OFFSET_V)
+    scale_v = max(high_v - centre_v, centre_v - low_v) / (DIVISIONS / 2)
+    if scale_v < COARSE_V_PER_DIVISION:
+        return max(scale_v, LEAST_V_PER_DIVISION), centre_v
+    return max((high_v - low_v) / DIVISIONS, COARSE_V_PER_DIVISION), (low_v + high_v) / 2

@@ -66,17 +66,17 @@ def test_keysight_33500():
     script = [
         ("*IDN?", "Agilent Technologies,33522B,MY5280,3.03-1.19"),
         *told(":FORM:BORD SWAP"),
-        *joined(":SOUR1:BURS:STAT OFF", ":SOUR1:VOLT:OFFS 0", ":OUTP1:LOAD INF", ":SOUR1:DATA:VOL:CLE"),
+        *joined(":SOUR1:BURS:STAT OFF", ":SOUR1:VOLT:OFFS 0", ":OUTP1:LOAD INF;:OUTP1:POL NORM", ":SOUR1:DATA:VOL:CLE"),
         (b":SOUR1:DATA:ARB:DAC shot," + block + b";*OPC?\n", "1"),
         (":SYST:ERR?", OK),
         *joined(
-            ":SOUR1:FUNC:ARB shot;:SOUR1:FUNC ARB;:SOUR1:FUNC:ARB:FILT NORM;:SOUR1:FUNC:ARB:SRAT 100000",
-            ":SOUR1:VOLT:UNIT VPP;:SOUR1:VOLT 2;:SOUR1:VOLT:OFFS 1.5",
-            ":SOUR1:BURS:MODE TRIG;:SOUR1:BURS:NCYC 1;:TRIG1:SOUR BUS;:TRIG1:SLOP POS;:SOUR1:BURS:STAT ON",
+            ":SOUR1:FUNC:ARB shot;:SOUR1:FUNC ARB;:SOUR1:FUNC:ARB:FILT NORM;:SOUR1:FUNC:ARB:ADV SRAT",
+            ":SOUR1:FUNC:ARB:SRAT 100000;:SOUR1:VOLT:UNIT VPP;:SOUR1:VOLT 2;:SOUR1:VOLT:OFFS 1.5",
+            ":SOUR1:BURS:MODE TRIG;:SOUR1:BURS:NCYC 1;:TRIG1:SOUR BUS;:TRIG1:SLOP POS;:TRIG1:DEL 0;:SOUR1:BURS:STAT ON",
         ),
         (":SOUR1:FUNC:ARB:POIN?", "+8"),
         (":SOUR1:FUNC:ARB:SRAT?", "+1.000000000000000E+05"),
-        *told(":OUTP1:SYNC:MODE NORM;:OUTP:SYNC ON", ":OUTP1 ON", "*TRG"),
+        *told(":OUTP1:SYNC:MODE NORM;:OUTP1:SYNC:POL NORM;:OUTP:SYNC:SOUR CH1;:OUTP:SYNC ON", ":OUTP1 ON", "*TRG"),
         ("*CLS;:OUTP1 OFF;:OUTP1?", "0"),
     ]
     with scripted("keysight_33500", script, max_v=5) as generator:
@@ -88,7 +88,7 @@ def test_keysight_33500():
 
 
 def ranged(n, scale, offset):
-    return [f":CHAN{n}:{key}" for key in ("PROB 1", "COUP DC", "VERN ON", f"SCAL {scale}", f"OFFS {offset}")]
+    return [f":CHAN{n}:{key}" for key in ("PROB 1", "COUP DC", "INV OFF", "VERN ON", f"SCAL {scale}", f"OFFS {offset}")]
 
 
 def test_infiniivision():
@@ -96,7 +96,7 @@ def test_infiniivision():
         *told("*CLS;:STOP", ":CHAN1:DISP ON;:CHAN2:DISP OFF"),
         *joined(*ranged(1, 0.5, 1)),
         *joined(
-            ":ACQ:TYPE NORM;:TIM:MODE MAIN;:TIM:REF CENT;:TIM:RANG 2.01;:TIM:POS 0.985",
+            ":ACQ:MODE RTIM;:ACQ:TYPE NORM;:TIM:MODE MAIN;:TIM:REF CENT;:TIM:RANG 2.01;:TIM:POS 0.985",
             ":TRIG:MODE EDGE;:TRIG:SWE NORM;:TRIG:EDGE:SOUR EXT;:TRIG:EDGE:SLOP POS;:TRIG:EDGE:LEV 1.65",
         ),
         (":AER?", "+1"),
@@ -122,13 +122,17 @@ def test_rigol_ds1000z():
         *told(*ranged(1, 0.5, -1), *ranged(4, 1, -2)),
         *told(":ACQ:TYPE NORM", ":TIM:MODE MAIN", ":TIM:SCAL 0.2", ":TIM:OFFS 1.18", ":TRIG:MODE EDGE"),
         *told(":TRIG:EDG:SOUR CHAN4", ":TRIG:EDG:SLOP POS", ":TRIG:EDG:LEV 1.65", ":RUN", ":ACQ:MDEP 600000", ":SING"),
-        *((":TRIG:STAT?", state) for state in ("STOP", "RUN", "WAIT", "TD", "STOP")),
+        *((":TRIG:STAT?", state) for state in ("STOP", "RUN", "WAIT")),
+        (":ACQ:MDEP?", "600000"),
+        *((":TRIG:STAT?", state) for state in ("TD", "STOP")),
         *told(":WAV:SOUR CHAN1", ":WAV:MODE RAW", ":WAV:FORM BYTE"),
-        (":WAV:PRE?", "0,2,250002,1,4.0e-06,-2.0e-02,0,2.0e-02,-50,127"),
+        (":WAV:PRE?", "0,2,1200,1,4.0e-06,-2.0e-02,0,2.0e-02,-50,127"),
         *told(":WAV:STAR 1", ":WAV:STOP 250000"),
         (":WAV:DATA?", b"#9000250000" + b"\x7f" * 250_000 + b"\n"),
-        *told(":WAV:STAR 250001", ":WAV:STOP 250002"),
-        (":WAV:DATA?", b"#9000000002\x4d\xb1\n"),
+        *told(":WAV:STAR 250001", ":WAV:STOP 500000"),
+        (":WAV:DATA?", b"#9000250000" + b"\x7f" * 250_000 + b"\n"),
+        *told(":WAV:STAR 500001", ":WAV:STOP 600000"),
+        (":WAV:DATA?", b"#9000100000" + b"\x7f" * 99_998 + b"\x4d\xb1\n"),
     ]
     with scripted("rigol_ds1000z", script, sync=4) as scope:
         scope.arm({1: (-1, 3)}, 2.0, 60_000)
@@ -138,7 +142,7 @@ def test_rigol_ds1000z():
 def test_keysight_ac6800():
     script = [
         (":OUTP?", "0"),
-        *told(":SOUR:VOLT 0", ":SOUR:VOLT:RANGE 310", ":CURR 0.5", ":CURR:PROT:STATE ON"),
+        *told(":SOUR:VOLT 0", ":OUTP:COUP AC", ":SOUR:VOLT:RANGE 310", ":CURR 0.5", ":CURR:PROT:STATE ON"),
         *told(":SOUR:FREQ 50", ":SOUR:VOLT 195.5", ":OUTP ON"),
         (":MEAS:VOLT:AC?", "+1.95400E+02"),
         ("*CLS;:OUTP OFF;:OUTP?", "0"),
@@ -152,7 +156,7 @@ def test_keysight_ac6800():
 def test_chroma_61500():
     script = [
         (":OUTP?", "OFF"),
-        *told(":SOUR:VOLT:AC 0", ":VOLT:RANG LOW", ":SOUR:VOLT:LIM:AC 135.0", ":SOUR:CURR:LIM 1"),
+        *told(":SOUR:VOLT:AC 0", ":OUTP:COUP AC", ":VOLT:RANG LOW", ":SOUR:VOLT:LIM:AC 135.0", ":SOUR:CURR:LIM 1"),
         *told(":SOUR:FREQ 60.00", ":SOUR:VOLT:AC 132.0", ":OUTP ON"),
         (":FETC:VOLT:ACDC?", "131.9"),
         ("*CLS;:OUTP OFF;:OUTP?", "ON"),
@@ -204,7 +208,7 @@ def test_ni_daq_against_the_librarys_own_signatures():
 
     started, (writer, reader, resting) = [], (task(), task(), task())
     reader.read.return_value = [[0.5] * 20_020, [3.0] * 20_020]
-    card = driver("ni_daq", max_v=5)
+    card = driver("ni_daq", max_v=5, input_mode="RSE")
     card.library = MagicMock(constants=nidaqmx.constants, **{"Task.side_effect": [writer, reader, resting]})
     card.load({0: np.ones(20_000, np.float32)}, 1000, False)
     card.arm({0: (-1, 2), 1: (0, 20)}, 20, 1000)
@@ -213,9 +217,10 @@ def test_ni_daq_against_the_librarys_own_signatures():
     card.make_safe()
 
     assert started == [writer, reader]
+    single_ended = nidaqmx.constants.TerminalConfiguration.RSE
     assert reader.ai_channels.mock_calls == [
-        call.add_ai_voltage_chan("Dev1/ai0", min_val=-2, max_val=2),
-        call.add_ai_voltage_chan("Dev1/ai1", min_val=-10, max_val=10),
+        call.add_ai_voltage_chan("Dev1/ai0", terminal_config=single_ended, min_val=-2, max_val=2),
+        call.add_ai_voltage_chan("Dev1/ai1", terminal_config=single_ended, min_val=-10, max_val=10),
     ]
     finite = nidaqmx.constants.AcquisitionType.FINITE
     writer.timing.cfg_samp_clk_timing.assert_called_once_with(1000, sample_mode=finite, samps_per_chan=20_020)

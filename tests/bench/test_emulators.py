@@ -10,7 +10,9 @@ from pymeasure.instruments.agilent import Agilent33500
 from pymodbus.client import ModbusTcpClient
 
 from hil.bench.bench import load_bench
+from hil.bench.traffic import Traffic
 from hil.emulators.rack import Rack
+from hil.instruments.rigol_ds1000z import RigolDs1000z
 from tests.bench import lab
 
 LINES = {"read_termination": "\n", "write_termination": "\n", "timeout": 30_000}
@@ -78,6 +80,7 @@ def test_pyvisas_blocks_are_big_endian_and_the_load_is_50_ohm_by_default(rack):
         ("digitiser", ":ACQ:MDEP 12000000", -224),
         ("digitiser", ":TRIG:EDG:SOUR EXT", -224),
         ("digitiser", ":WAV:MODE RAW;:ACQ:MDEP 300000;:WAV:STOP 250001;DATA?", -222),
+        ("digitiser", ":CHAN1:PROB 1;SCAL 0.1;OFFS 2.5", -222),
         ("supply", "VOLT 230", -222),
     ],
     ids=lambda value: str(value)[:30],
@@ -97,6 +100,21 @@ def test_the_scope_has_8_bits_and_noise(tmp_path):
     with lab.open_bench(tmp_path) as bench:
         samples = bench.replay(lab.arc()).current.samples
     assert 100 < len(np.unique(samples)) <= 256 and len(np.unique(samples[:1000])) > 2
+
+
+def test_settings_that_were_left_on_a_front_panel_are_undone(tmp_path):
+    with lab.open_bench(tmp_path) as bench:
+        for role, commands in (("source", b"OUTP1:POL INV;:OUTP:SYNC:SOUR CH2"), ("digitiser", b"CHAN2:INV ON")):
+            assert bench.rack.emulators[role].answer(commands + b";:SYST:ERR?\n").startswith(b"+0,")
+        assert lab.fire(bench, lab.arc()).verdict == "pass"
+
+
+@pytest.mark.parametrize(("low_v", "high_v"), [(2.4, 2.6), (-2.6, -2.4), (4.9, 5.1), (-0.1, 0.1), (-6, 18)])
+def test_a_small_signal_on_a_large_bias_is_on_the_screen(rack, low_v, high_v):
+    with closing(RigolDs1000z(rack.file.recording, Traffic())) as scope:
+        scope.range_inputs({1: (low_v, high_v)}, 4, offset_sign=-1)
+        scale_v, centre_v = scope.ask_number(":CHAN1:SCAL?"), -scope.ask_number(":CHAN1:OFFS?")
+    assert centre_v - 4.001 * scale_v <= low_v < high_v <= centre_v + 4.001 * scale_v
 
 
 def test_pymodbus_drives_the_relays(rack):
