@@ -68,11 +68,13 @@ def channels_of(variables: Mapping[str, Any]) -> tuple[Channel, ...]:
     vectors: dict[str, NDArray[Any]] = {}
     clocks: dict[str, tuple[int, TimeBase]] = {}
     for name, array in flat.items():
-        if array.dtype.kind not in "biuf" or array.size < 2 or array.ndim > 2:
+        if array.dtype.kind not in "biufmM" or array.size < 2 or array.ndim > 2:
             continue
         check_size(array.size)
         scope, (bare, unit) = name.rpartition("/")[0], units.split_heading(name.rpartition("/")[2])
-        if array.ndim == 1 and TIME_NAMES.fullmatch(bare):
+        if array.dtype.kind in "mM":
+            clocks[scope] = array.size, _clock((array.ravel() - array.flat[0]) / np.timedelta64(1, "s"), "s")
+        elif array.ndim == 1 and TIME_NAMES.fullmatch(bare):
             clocks[scope] = len(array), _clock(array, unit)
         elif array.ndim == 1:
             vectors[name] = array

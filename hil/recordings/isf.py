@@ -26,8 +26,8 @@ def read_isf(path: Path) -> Recording:
         raise InputError("it is not an ISF file with binary samples: it has no `:CURVE #`")
 
     def text(key: str) -> str:
-        """`key` is the short form, which each long one begins with."""
-        found = re.search(rf'(?:^|[:;]){key}\w* ("[^"]*"|[^;]*)', head[: curve.start()], re.IGNORECASE)
+        """`key` is the short form, which each long one begins with. PT_ORDER is no form of PT_OFF."""
+        found = re.search(rf'(?:^|[:;])(?!PT_OR){key}\w* ("[^"]*"|[^;]*)', head[: curve.start()], re.IGNORECASE)
         return found[1].strip('" ') if found else ""
 
     def number(key: str, default: float = math.nan) -> float:

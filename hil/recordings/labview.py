@@ -23,7 +23,7 @@ def read_tdms(path: Path) -> Recording:
     with parsing("TDMS"), TdmsFile.open(path) as file:
         check_size(sum(len(trace) for group in file.groups() for trace in group.channels()))
         for group in file.groups():
-            traces = {t.name: t for t in group.channels() if len(t) > 1 and t.dtype.kind in "biuf"}
+            traces = {t.name: t for t in group.channels() if len(t) > 1 and t.dtype.kind in "biufM"}
             # A group with no waveform properties may have a channel of times.
             for channel in channels_of({name: trace[:] for name, trace in traces.items()}):
                 stated = traces[channel.name].properties

@@ -34,8 +34,13 @@ def read_scope(path: Path) -> Recording:
     if magic[2:7] == b":WFM#":
         return _tektronix(path, magic)
     with parsing("scope"), contextlib.redirect_stderr(io.StringIO()):
-        from RigolWFM.wfm import Wfm
+        from RigolWFM.siglent import detect_revision
+        from RigolWFM.wfm import Wfm, detect_model
 
+        if detect_model(str(path)).startswith("Siglent") and (revision := detect_revision(str(path))) != "v4":
+            from hil.recordings.siglent import read_siglent
+
+            return read_siglent(path, revision)
         file = Wfm.from_file(str(path))
         traces = [trace for trace in file.channels if trace.volts is not None and len(trace.volts) > 1]
         if any(len(trace.volts) != len(trace.times) for trace in traces):

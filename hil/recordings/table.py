@@ -60,14 +60,20 @@ class Table:
     def first_values(self, column: int) -> NDArray[np.float64]:
         return np.array([self.dialect.number(cell(row, column)) for row in self.sample], float)
 
-    def blocks(self) -> Iterator[Block]:
+    def pieces(self) -> Iterator[str]:
+        """The text below the header, in whole lines."""
         with open_text(self.path) as file:
-            for _ in range(line := self.skipped_lines):
+            for _ in range(self.skipped_lines):
                 file.readline()
             while piece := file.read(PIECE_CHARS) + file.readline(HEAD_BYTES):
-                quick = self._quickly(piece) if len(piece) > SMALL_CHARS else None
-                yield quick or self._carefully(piece, line)
-                line += len(quick[0]) if quick else piece.count("\n")
+                yield piece
+
+    def blocks(self) -> Iterator[Block]:
+        line = self.skipped_lines
+        for piece in self.pieces():
+            quick = self._quickly(piece) if len(piece) > SMALL_CHARS else None
+            yield quick or self._carefully(piece, line)
+            line += len(quick[0]) if quick else piece.count("\n")
 
     def _quickly(self, piece: str) -> Block | None:
         """None for a piece with anything odd in it."""

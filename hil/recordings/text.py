@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from hil.recordings import timebase, units
+from hil.recordings.clock_times import from_clock_times
 from hil.recordings.headings import Heading, headings, is_envelope, stated_time
 from hil.recordings.recording import Channel, Recording, check_size
 from hil.recordings.table import Table
@@ -59,6 +60,8 @@ def _read(table: Table, heads: dict[int, Heading], counters: list[int], times: l
                 notes.append("the time column states no unit, and was read as seconds")
             elif not table.header and table.columns[0] == 0 and base.rate_hz:
                 notes.append("the first column has no heading, and was read as time in seconds")
+    if data and base == TimeBase(None):
+        base = from_clock_times(table, len(stores[data[0]]) // 4)
 
     channels = tuple(
         Channel(

@@ -10,6 +10,7 @@ from hil.recordings.recording import NO_RATE
 CHECKPOINTS = 20_000
 LOWEST_RATE_HZ = 400  # times with no unit that give less than this are hardly seconds
 ROUNDED_SHARE = 0.1  # times printed too coarsely repeat at least this often; fewer repeats are a fault
+LEAST_TICKS = 50  # of such times, for a rate within 0.1 %
 
 
 class TimeBase(NamedTuple):
@@ -60,4 +61,13 @@ def from_steps(steps: NDArray[Any], span: float, unit_s: float = 1.0) -> TimeBas
     stray = np.abs(np.cumsum(sums - stride * mean)).max() - 1e-7 * span  # the steps may be single precision
     if stray > (1.01 * usual if rounded else 0.6 * mean):
         return TimeBase(None, f"its time is uneven, straying {stray / mean:.1f} samples from a steady rate")
-    return from_interval(mean * unit_s)
+    if rounded and span < LEAST_TICKS * usual:
+        return TimeBase(None, f"its time, in steps of {usual * unit_s:.4g} s, is too coarse to give a rate")
+    return from_interval((_slope(steps) if rounded else mean) * unit_s)
+
+
+def _slope(steps: NDArray[Any]) -> float:
+    """By least squares, since the first and last of rounded times may each be a whole step off."""
+    moves = np.flatnonzero(steps)
+    count, before = len(steps) + 1.0, moves + 1.0
+    return float(6 * np.sum(before * (count - before) * steps[moves]) / (count**3 - count))

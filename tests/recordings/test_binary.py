@@ -16,6 +16,7 @@ from hil.waveform import Waveform
 from tests.recordings.signals import RATE_HZ, sine, times
 
 VALUES, TIMES = sine(0.1), times(0.1)
+STAMPS = np.datetime64("2024-03-01T10:00") + np.arange(len(VALUES)) * np.timedelta64(50, "us")
 
 
 def mat_73(path):
@@ -34,9 +35,9 @@ def tdms(path):
             file.write_segment([ChannelObject("test", "i", part, stated), ChannelObject("test", "log", ["a", "b"])])
 
 
-def tdms_with_times(path):
+def tdms_with_times(path, name="Time (ms)", values=TIMES * 1e3):
     with TdmsWriter(str(path)) as file:
-        file.write_segment([ChannelObject("test", "Time (ms)", TIMES * 1e3), ChannelObject("test", "i", VALUES)])
+        file.write_segment([ChannelObject("test", name, values), ChannelObject("test", "i", VALUES)])
 
 
 def lvm(path, second_x0=0.05):
@@ -49,7 +50,8 @@ def lvm(path, second_x0=0.05):
 
 def isf(path):
     codes = np.round(VALUES / 5e-4 + 32768).astype("<u2").tobytes()
-    preamble = ':WFMPRE:BYT_NR 2;BN_FMT RP;BYT_OR LSB;XINCR 5E-5;XUNIT "s";YMULT 5E-4;YOFF 32768;YUNIT "A";'
+    preamble = ':WFMPRE:BYT_NR 2;BN_FMT RP;BYT_OR LSB;PT_FMT Y;PT_ORDER LINEAR;XINCR 5E-5;XUNIT "s";PT_OFF 0;'
+    preamble += 'YMULT 5E-4;YOFF 32768;YUNIT "A";'
     path.write_bytes(f"{preamble}:CURVE #4{len(codes)}".encode() + codes)
 
 
@@ -63,6 +65,8 @@ WRITERS = {
     "hdf5.mat": (mat_73, "A"),
     "waveform.tdms": (tdms, "A"),
     "times.tdms": (tdms_with_times, None),
+    "stamps.tdms": (lambda path: tdms_with_times(path, "When", STAMPS), None),
+    "stamps.npz": (lambda path: np.savez(path, when=STAMPS, i=VALUES), None),
     "blocks.lvm": (lvm, "A"),
     "unsigned.isf": (isf, "A"),
 }

@@ -1,6 +1,7 @@
 """Delimited text, as scopes write it and as spreadsheets write it again."""
 
 import re
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -23,6 +24,11 @@ def german(text):
     return text.replace(",", ";").replace(".", ",")
 
 
+def stamped(form, start="2024-12-31 23:59:59.95"):
+    stamps = [datetime.fromisoformat(start) + timedelta(seconds=t) for t in TIMES.tolist()]
+    return "Time,Current (A)\n" + rows(f"{{:{form}}},{{:.4f}}", stamps, VALUES)
+
+
 CLEAN = "Time (s),Current (A)\n" + rows("{:.4f},{:.4f}")
 SPELLINGS = {
     "clean": CLEAN,
@@ -42,6 +48,11 @@ SPELLINGS = {
     "time last": "current_a,t/s\n" + rows("{1:.4f},{0:.4f}"),
     "an index too": ",time_s,Current in A\n" + rows("{},{:.4f},{:.4f}", range(500), TIMES, VALUES),
     "a remark on each row": "Time (s),Current (A),Remark\n" + rows("{:.4f},{:.4f},all well"),
+    "ISO dates, over midnight": stamped("%Y-%m-%dT%H:%M:%S.%f+01:00"),
+    "German dates": german(stamped("%d/%m/%Y %H:%M:%S.%f")).replace("/", "."),
+    "a clock of 12 hours": stamped("%m/%d/%y %I:%M:%S.%f %p", "2024-01-02 12:59:59.95"),
+    "dates and times apart": "Date," + stamped("%d %b %Y,%H:%M:%S.%f").replace("0\n", "0\n\n"),
+    "whole seconds and a stated rate": "Sample rate: 5 kHz\n" + stamped("%H:%M:%S"),
     "a stated rate": "Sample rate: 5 kHz\nCurrent (A)\n" + rows("{1:.4f}"),
     "one column with decimal commas": "Sample Interval (ms);0,2\nCurrent (A)\n" + german(rows("{1:.4f}")),
 }
@@ -121,6 +132,17 @@ def test_times_that_are_printed_too_coarsely_still_give_the_rate(tmp_path):
     assert read_recording(saved(tmp_path, text)).channels[0].rate_hz == pytest.approx(44_100, rel=1e-4)
 
 
+def test_clock_times_in_milliseconds_give_the_rate_of_a_short_record(tmp_path):
+    text = re.sub(r"\d{3},", ",", stamped("%H:%M:%S.%f"))  # first to last, they give 5040 Hz
+    assert read_recording(saved(tmp_path, text)).channels[0].rate_hz == pytest.approx(5000, rel=2e-4)
+
+
+def test_a_manifests_rate_wins_over_clock_times(tmp_path):
+    saved(tmp_path, stamped("%H:%M:%S.%f"))
+    manifest = write_manifest(tmp_path / "m.toml", file="scope.csv", sample_rate_hz=6000)
+    assert load_labelled(manifest).current.rate_hz == 6000
+
+
 def test_a_signal_that_begins_by_rising_is_not_taken_for_time(tmp_path):
     slow = sine(0.05, rate_hz=200_000)
     first, second = read_recording(saved(tmp_path, rows("{:.6f},{:.6f}", slow, -slow))).channels
@@ -147,6 +169,10 @@ FAULTS = {
     "commas for both": (CLEAN.replace(".", ","), "both separator and decimal mark"),
     "thousands or decimals": ("current_a\tother\n" + rows("{1:,.0f}\t1", TIMES, VALUES * 500), "group thousands"),
     "two columns or one": (rows("{:.0f},{:.0f}", VALUES + 20, VALUES + 30), "two columns or one"),
+    "a lost row among clock times": (re.sub(r".*00\.010000.*\n", "", stamped("%H:%M:%S.%f")), "gap of 0.0004 s"),
+    "a row with no clock time": (stamped("%H:%M:%S.%f").replace("00:00:00.010000", ""), "499 of its 500 rows"),
+    "whole seconds": (stamped("%H:%M:%S"), "in steps of 1 s, is too coarse"),
+    "times in hundredths": ("t (s),current_a\n" + rows("{:.2f},{}"), "too coarse"),
     "no time": ("current_a\n" + rows("{1}"), "give `sample_rate_hz`"),
     "a row number for time": ("n,current_a\n" + rows("{},{}", range(500), VALUES), "give `sample_rate_hz`"),
     "milliseconds unsaid": ("time,current_a\n" + rows("{:.1f},{}", TIMES * 1e3, VALUES), "only 5 Hz"),
