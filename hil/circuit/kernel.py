@@ -209,7 +209,7 @@ def run(
                     break  # diodes come first
                 forward_a = actor.sign * current[actor.chain]
                 # With a little hysteresis, or rounding would switch an idle bridge at every step.
-                if (forward_a < -1e-6) if actor.ohm == 0.0 else (forward_a > 1e-9):
+                if (forward_a < -1e-9) if actor.ohm == 0.0 else (forward_a > 1e-9):
                     actor.ohm, stale = OPEN_OHM - actor.ohm, True
             if not stale:
                 break

@@ -146,7 +146,10 @@ def _discretise(
     impedance = loops.T @ (ohms[:, None] * loops)
     if np.linalg.eigvalsh(impedance)[0] < 1e-7:
         raise InputError("the circuit has a loop with no impedance: give one of its elements a resistance")
-    return chains, loops @ np.linalg.solve(impedance, loops.T)
+    # As a product of a factor with itself it is exactly symmetric. An open diode conducts so little that
+    # the asymmetry left by a plain solve would decide its state.
+    factor = np.linalg.solve(np.linalg.cholesky(impedance), loops.T)
+    return chains, factor.T @ factor
 
 
 def _actors(

@@ -78,6 +78,10 @@ TWINS = {
         [{"load": resistor(40), "arc": CASSIE}, {"load": inductive(20, 0.05), "arc": CASSIE}],
         "Xa l a arc\nR1 a 0 40\nXb l b arc\nR2 b c 20\nL2 c 0 0.05",
     ),
+    "two bridges beside a large choke": Twin(
+        [{"load": rectifier()}, {"load": rectifier(900, 47e-6)}, {"load": inductive(100, 5), "arc": CASSIE}],
+        "Xr l rectifier\nXs l rectifier ohms=900 farads=47u\nXa l a arc\nR1 a b 100\nL1 b 0 5",
+    ),
     "household": Twin(
         [
             {"load": resistor(32)},
