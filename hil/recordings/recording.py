@@ -23,6 +23,7 @@ class Channel:
     time_fault: str = NO_RATE  # why `rate_hz` is None
     envelope: bool = False  # it holds the lowest and highest of each interval, not samples
     scale_fault: str | None = None  # why its unit cannot be taken as it stands
+    sample_fault: str | None = None  # why no scale that the user could give makes its samples true
 
 
 @dataclass(frozen=True, eq=False)

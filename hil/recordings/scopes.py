@@ -23,6 +23,8 @@ KEYSIGHT_HERTZ = 6
 KEYSIGHT_HISTOGRAMS, KEYSIGHT_PEAK_DETECT = (4, 5), 2
 LECROY_SWEEPS, LECROY_ENVELOPES = (0, 1, 7, 8), (6, 9)  # values of RECORD_TYPE
 TEKTRONIX_MIN_MAX = 1  # of the explicit dimension's storage type
+# RigolWFM's figures for these are 14 % above the scope's own CSV of the same record, and offset besides.
+UNCALIBRATED = {"wfm1000z": "is from a DS1000Z, whose .wfm gives no true gain or offset: save it as CSV, from memory"}
 
 
 def read_scope(path: Path) -> Recording:
@@ -51,6 +53,7 @@ def read_scope(path: Path) -> Recording:
                 {"v": "V", "a": "A", "w": "W"}.get(getattr(trace.unit, "name", "")),
                 trace.volts.astype(np.float32),
                 *from_interval(float(trace.times[-1] - trace.times[0]) / (len(trace.times) - 1)),
+                sample_fault=UNCALIBRATED.get(file.parser_name),
             )
             for trace in traces
         )

@@ -63,6 +63,8 @@ class Source:
         where = self.where(channel)
         if channel.envelope:
             raise InputError(f"{where} is an envelope of min/max pairs, not samples: record in sample mode")
+        if channel.sample_fault:
+            raise InputError(f"{where} {channel.sample_fault}")
         wave = self.stretch(channel)
         if not -OUT_OF_RANGE < wave.samples.min() <= wave.samples.max() < OUT_OF_RANGE:
             bad = ~(np.abs(wave.samples) < OUT_OF_RANGE)

@@ -43,6 +43,7 @@ def test_every_file_gives_its_expected_values(formats, hil):
         ("tek-isf-jeremitu/data1.isf", "envelope"),
         ("lecroy/pulse_sequence.trc", "20 segments"),
         ("ni-lvm/with_comments.lvm", "uneven"),
+        ("rigol/DS1054Z-ch1SquareCH2Uart.wfm", "no true gain"),
     ],
 )
 def test_what_is_no_plain_time_series_is_named_and_never_played(formats, hil, tmp_path, name, cause):
@@ -50,6 +51,12 @@ def test_what_is_no_plain_time_series_is_named_and_never_played(formats, hil, tm
     manifest = write_manifest(tmp_path / "m.toml", file=str(formats / name), channel=1, amps_per_unit=1, mains_hz=50)
     with pytest.raises(InputError, match=cause):
         load_labelled(manifest)
+
+
+def test_a_rigol_binary_that_plays_agrees_with_the_scopes_own_csv(formats):
+    binary, text = (read_recording(formats / f"rigol/DS1102E-B.{ending}").channels[0] for ending in ("wfm", "csv"))
+    assert binary.sample_fault is None
+    assert np.percentile(binary.samples, [5, 95]) == pytest.approx(np.percentile(text.samples, [5, 95]))
 
 
 def test_a_segment_can_be_chosen(formats, hil):
