@@ -158,4 +158,4 @@ class SoundDevice(_Card):
 
 def _quantised(volts: Samples, range_v: float) -> Samples:
     step_v = np.float32(range_v / 2**15)
-    return np.rint(volts.clip(-range_v, range_v) / step_v) * step_v
+    return np.asarray(np.rint(volts.clip(-range_v, range_v) / step_v) * step_v)

@@ -6,7 +6,7 @@ import time
 from io import BufferedReader
 from typing import Any
 
-from pymodbus.framer import FramerRTU
+from pymodbus.framer.base import FramerRTU
 
 from hil.emulators.harness import Harness
 

@@ -24,7 +24,7 @@ def _noise() -> Samples:
 
 
 def _input(text: str) -> str:
-    return choice(*(f"CHANnel{n}" for n in range(1, 5)), "EXTernal")(text)
+    return str(choice(*(f"CHANnel{n}" for n in range(1, 5)), "EXTernal")(text))
 
 
 class Scope(ScpiEmulator):
