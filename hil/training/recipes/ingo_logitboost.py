@@ -20,7 +20,7 @@ from hil.training.searches import Point, northern_goshawk
 from hil.training.shots import Arrays, LabelledShot
 
 NAME = "ingo-logitboost"
-SHOTS, DURATION_S, WINDOWS = 7000, 0.4, 4
+SHOTS, DURATION_S, WINDOWS = 6000, 0.4, 4
 RELIEF_WINDOWS, NEIGHBOURS, FEATURE_COUNTS = 1200, 10, (9, 17, 25, 31)
 SEARCH_WINDOWS, HAWKS, ROUNDS = 2000, 5, 4  # the paper's 10 hawks and 50 rounds are a thousand fits
 

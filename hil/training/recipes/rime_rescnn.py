@@ -21,7 +21,7 @@ from hil.training.selections import Array
 from hil.training.shots import Arrays, LabelledShot
 
 NAME = "rime-rescnn"
-SHOTS, DURATION_S, WINDOWS = 3400, 0.6, 4
+SHOTS, DURATION_S, WINDOWS = 2800, 0.6, 4
 SHIPPED_PATH, SHIPPED_SELECTION = "High-frequency coupler", "Random forest"
 SELECTIONS: dict[str, Callable[[Array, Array, int], Array]] = {
     "All 22": lambda x, y, seed: np.eye(len(FEATURES)),
