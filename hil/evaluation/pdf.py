@@ -33,7 +33,8 @@ def _story(devices: Sequence[Figures], course: Course) -> Iterator[Flowable]:
         "Speed is the signal's length over the wall time that the device took."
         + (f" The plans played only repeat {course.repeat} of each case, which cannot pass." if course.repeat else "")
     )
-    names, columns = [device.name for device in devices], range(1, len(devices) + 1)
+    names = [device.name.replace("-", "-\n" if len(devices) > 5 else "-") for device in devices]  # narrow columns
+    columns = range(1, len(devices) + 1)
     for title, rows in sections(devices):
         yield table([title, *names], rows, [1.6, *[1] * len(devices)], centred=columns)
     if any(device.trials[HELD_OUT].trip_times_s for device in devices):
@@ -71,5 +72,5 @@ def _details(device: Figures) -> Iterator[Flowable]:
                 [load, *map(str, vars(confusion).values()), *confusion.percentages()]
                 for load, confusion in {"All windows": trial.all_windows, **dict(sorted(trial.windows.items()))}.items()
             ]
-            header = ["Load", "Arc, caught", "Arc, missed", "Healthy, flagged", "Healthy, cleared", *SCORE_TITLES]
-            yield table(header, rows, [2.6, *[0.9] * 4, *[1.1] * 6], centred=range(1, 11), size=6.4)
+            header = ["Load", "Arc caught", "Arc missed", "False alarm", "Rightly clear", *SCORE_TITLES]
+            yield table(header, rows, [2.6, *[0.87] * 4, 1.1, 1.1, 1.1, 1.25, 1.1, 1.1], centred=range(1, 11), size=6.4)
