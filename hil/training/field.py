@@ -12,6 +12,7 @@ from hil.training.shots import LabelledShot, simulate
 from hil.waveform import Waveform
 
 LOADS = (*CLASS_OF, "resistor", "resistor", "air_compressor", "dimmer", "vacuum_cleaner", "microwave_oven")
+DIMMED_SHARE = 0.14
 
 
 def field_shot(rng: np.random.Generator, samples_per_cycle: int, cycles: int) -> LabelledShot:
@@ -20,6 +21,8 @@ def field_shot(rng: np.random.Generator, samples_per_cycle: int, cycles: int) ->
     supply = draw_supply(rng, voltage_v, mains_hz)
     names = [str(name) for name in rng.choice(LOADS, rng.choice([1, 2, 3], p=[0.5, 0.38, 0.12]))]
     arcing = rng.random() < 0.5
+    if rng.random() < DIMMED_SHARE:
+        return _dimmed_shot(rng, supply, arcing, duration_s, samples_per_cycle * mains_hz)
     branches = [
         {"load": draw_load(rng, name, supply), **_switching(rng, duration_s, stays_on=arcing and n == 0)}
         for n, name in enumerate(names)
@@ -55,13 +58,25 @@ def field_shot(rng: np.random.Generator, samples_per_cycle: int, cycles: int) ->
         branches[0]["arc"] = arc
     shot = simulate(rng, supply, branches, duration_s, samples_per_cycle * mains_hz, names[0])
 
-    samples = shot.current.samples
+    samples: NDArray[np.floating] = shot.current.samples
     if rng.random() < (0.08 if arcing else 0.3):
         turns = np.arange(len(samples)) * supply["frequency_hz"] / shot.current.rate_hz
         samples = samples + _restless(rng, turns) * min(max(shot.current.rms, 0.5), 12)
     if not arcing and rng.random() < 0.4:  # healthy is healthy at any size
         samples = samples * min(log_uniform(rng, 0.15, 3), 90 / max(shot.current.rms, 1))
     return replace(shot, current=Waveform(samples.astype(np.float32), shot.current.rate_hz))
+
+
+def _dimmed_shot(
+    rng: np.random.Generator, supply: Keys, arcing: bool, duration_s: float, rate_hz: float
+) -> LabelledShot:
+    """An arc behind a dimmer leaves no shoulder of its own, and chance alone draws too few to learn from."""
+    volts = supply["voltage_v"]
+    dimmer = {"load": draw_load(rng, "dimmer", supply)}
+    if arcing:
+        dimmer["arc"] = draw_arc(rng, volts) | {"onset_s": rng.uniform(0.05, 0.3) * duration_s}
+    beside = [{"load": resistor(volts, log_uniform(rng, 2, 12))}] * (rng.random() < 0.85)
+    return simulate(rng, supply, [dimmer, *beside], duration_s, rate_hz, "dimmer")
 
 
 def _restless(rng: np.random.Generator, turns: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -90,7 +105,7 @@ def _switching(rng: np.random.Generator, duration_s: float, *, stays_on: bool) -
 
 
 def through_a_real_sensor(shot: LabelledShot, rng: np.random.Generator) -> LabelledShot:
-    """Droop, a narrower band, saturation, clipping, either polarity, an offset, noise and coarse steps, each by chance."""
+    """Droop, a narrow band, saturation, clipping, either polarity, offset, noise and coarse steps, each by chance."""
     samples, rate_hz = shot.current.samples * rng.choice([-1, 1]), shot.current.rate_hz
     peak_a = max(float(np.percentile(np.abs(samples), 99.5)), 0.3)
     knee_a = log_uniform(rng, 60, 300)

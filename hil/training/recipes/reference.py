@@ -13,7 +13,7 @@ from hil.training.shots import LabelledShot
 
 RATE_HZ = 40_000
 SHOTS, CYCLES, READINGS, WINDOWS = 16_000, 22, 3, 7
-EPOCHS, BATCH = 14, 256
+EPOCHS, BATCH = 13, 256
 MIN_ARC_PEAK_A = 2.2  # a smaller arc is no device's duty, and is left out
 
 Examples = tuple[NDArray[np.float16], NDArray[np.float32]]
