@@ -1,9 +1,10 @@
 """Reads TOML files into strict models."""
 
+import os.path
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, model_validator
 
@@ -19,11 +20,18 @@ class Section(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _true_is_no_number(cls, keys: Any) -> Any:
+    def _as_typed(cls, keys: Any) -> Any:
+        """True is no number, and a choice among words may be in any letter case."""
         for key, value in keys.items() if isinstance(keys, dict) else ():
-            field = cls.model_fields.get(key) if isinstance(value, bool) else None
-            if field and "bool" not in str(field.annotation):
-                raise ValueError(f"`{key}` = {value}: true or false does not belong here")
+            if not isinstance(value, bool | list | str) or not (field := cls.model_fields.get(key)):
+                continue
+            if isinstance(value, str):
+                if get_origin(field.annotation) is Literal and value.lower() in get_args(field.annotation):
+                    keys = keys | {key: value.lower()}
+            elif bool in map(type, value if isinstance(value, list) else [value]) and "bool" not in str(
+                field.annotation
+            ):
+                raise ValueError(f"`{key}` = {value!s:.60}: true or false does not belong here")
         return keys
 
 
@@ -35,7 +43,7 @@ class File(Section):
 
 def _beside_its_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path.cwd())
-    return folder / path.expanduser()
+    return folder / os.path.expanduser(path)  # noqa: PTH111  Path's own raises on `~draft.toml`
 
 
 RelativePath = Annotated[Path, AfterValidator(_beside_its_file)]
@@ -53,7 +61,7 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         raise InputError(f"{path}: not valid TOML: {error}") from error
     except RecursionError as error:
         raise InputError(f"{path}: nested too deeply") from error

@@ -3,7 +3,9 @@
 import importlib
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import StringConstraints
 
 from hil.case import Stimulus
 from hil.config import File, read_toml, validate
@@ -14,6 +16,7 @@ from hil.measure.capture import Capture
 KINDS = ("virtual", "instruments")  # each is the module of its name, with a `FILE` model
 
 Level = Literal["virtual", "processor", "signal", "power"]
+Reason = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class Bench(ABC):
@@ -44,7 +47,7 @@ class BenchFile(File):
 
     name: str
     kind: str = "instruments"
-    exclusions: dict[str, str] = {}  # a clause, or the start of a case's id -> why this bench cannot do it
+    exclusions: dict[str, Reason] = {}  # a clause, or the start of a case's id -> why this bench cannot do it
 
     def open(self, device: DeviceFile, log_folder: Path) -> Bench:
         raise NotImplementedError
@@ -52,7 +55,7 @@ class BenchFile(File):
 
 def load_bench(path: Path) -> BenchFile:
     keys = read_toml(path)
-    kind = keys.get("kind", "instruments")
+    kind = keys["kind"] = str(keys.get("kind", "instruments")).lower()
     if kind not in KINDS:
         raise InputError(f"{path}: `kind` is {kind!r}; expected one of {', '.join(KINDS)}")
     file: BenchFile = validate(importlib.import_module(f"hil.bench.{kind}").FILE, keys, path)

@@ -74,7 +74,7 @@ class Appliance(Section):
 
 
 def _load_tag(load: Any) -> str:
-    kind = load.get("type") if isinstance(load, dict) else getattr(load, "type", None)
+    kind = str(load.get("type") if isinstance(load, dict) else getattr(load, "type", None)).lower()
     return kind if kind in ("resistor", "inductive", "capacitor", "rectifier", "network") else "appliance"
 
 

@@ -112,9 +112,9 @@ class DeviceFile(File):
 
 def load_device(path: Path) -> DeviceFile:
     keys = read_toml(path)
-    if keys.get("kind") not in KINDS:
+    if (kind := str(keys.get("kind")).lower()) not in KINDS:
         raise InputError(f"{path}: `kind` is {keys.get('kind')!r}; expected one of {', '.join(KINDS)}")
-    file: DeviceFile = validate(importlib.import_module(f"hil.duts.{keys['kind']}").FILE, keys, path)
+    file: DeviceFile = validate(importlib.import_module(f"hil.duts.{kind}").FILE, keys | {"kind": kind}, path)
     file._path = path.absolute()
     return file
 

@@ -16,6 +16,7 @@ Point = Literal["primary", "sensor_output", "converter_pin"]  # where a bench in
 
 CT_LOW_HZ = 5.0  # a small current transformer's corner, where the file gives none
 ROGOWSKI_UNITY_HZ = 50.0
+MIN_BAND_TOP_HZ = 60.0  # a band typed in kilohertz would let any slow recording count as covering it
 
 
 class Input(Section):
@@ -38,6 +39,10 @@ class Input(Section):
     def _is_consistent(self) -> Self:
         if self.band_hz and self.band_hz[0] >= self.band_hz[1]:
             raise ValueError("`band_hz` must be [low, high]")
+        if self.band_hz and self.band_hz[1] < MIN_BAND_TOP_HZ:
+            raise ValueError(f"`band_hz` ends under {MIN_BAND_TOP_HZ:g} Hz, too low to hear an arc: give it in hertz")
+        if not self.gain:
+            raise ValueError("`gain` is a ratio, and at 0 the device would get no signal")
         if "current_a" not in self.channels:
             raise ValueError("`channels` must include current_a")
         if self.sensor == "band_pass" and not (self.sensor_low_hz and self.sensor_high_hz):

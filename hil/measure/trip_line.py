@@ -49,7 +49,7 @@ def first_edge(line: Waveform, trip: TripSignal, quiet_until_s: float, *, ac_cou
     settled = first + round(trip.bounce_s * rate_hz)
     if trip.pulse_s or ac_coupled:
         pulse = (trip.pulse_s or COUPLED_PULSE_S) * rate_hz
-        is_trip = np.count_nonzero(high[first : settled + round(pulse)]) >= pulse / 2
+        is_trip = bool(np.count_nonzero(high[first : settled + round(pulse)]) >= pulse / 2)
     else:
         is_trip = bool(high[settled:].all())
     if not is_trip:

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, NonNegativeFloat
+from pydantic import AfterValidator, Field, field_validator
 
 from hil.case import Limit
-from hil.circuit.elements import DynamicArc, Fraction, Window
+from hil.circuit.elements import DynamicArc
 from hil.circuit.scenario import Supply
 from hil.config import File, Section, load
 from hil.duts.device import DeviceFile
@@ -17,6 +17,11 @@ from hil.standards.standard import ArcSource, Standard, TimeTable
 
 SOLVER_RATES_HZ = (200_000.0, 500_000.0, 1_000_000.0)
 
+# The bounds here are wide of any real mains, and catch a value typed in per cent or in thousandths.
+Ratio = Annotated[float, Field(ge=0.25, le=2)]
+Share = Annotated[float, Field(ge=-0.25, le=0.25)]
+Onset = Annotated[float, Field(ge=0, le=10)]
+
 
 def solver_rate_hz(device_rate_hz: float) -> float:
     """The first rate that is four times the device's, or else the last."""
@@ -24,20 +29,20 @@ def solver_rate_hz(device_rate_hz: float) -> float:
 
 
 class Mains(Section):
-    resistance_ohm: NonNegativeFloat
-    inductance_h: NonNegativeFloat
-    frequency_error: Fraction
-    flicker: Fraction
-    harmonics: dict[int, tuple[float, float]]
+    resistance_ohm: float = Field(ge=0, le=10)
+    inductance_h: float = Field(ge=0, le=0.02)
+    frequency_error: float = Field(ge=0, le=0.1)
+    flicker: float = Field(ge=0, le=0.2)
+    harmonics: dict[Annotated[int, Field(ge=2, le=50)], tuple[Share, Share]]
 
 
 class Spread(Section):
     """The ranges that `hil margin` draws each shot from, as ratios to the nominal value."""
 
-    arc_voltage_ratio: Window
-    supply_ratio: Window
-    frequency_ratio: Window
-    sensor_gain: Window
+    arc_voltage_ratio: tuple[Ratio, Ratio]
+    supply_ratio: tuple[Ratio, Ratio]
+    frequency_ratio: tuple[Ratio, Ratio]
+    sensor_gain: tuple[Ratio, Ratio]
 
 
 @dataclass(frozen=True)
@@ -51,12 +56,23 @@ class Variation:
         return ", ".join(f"{name} {value:.3f}" for name, value in vars(self).items())
 
 
+def _arc_keys(keys: dict[str, Any]) -> dict[str, Any]:
+    return DynamicArc.model_validate(keys).model_dump(exclude_unset=True)
+
+
 class ConditionsFile(File):
     overrun_s: float = Field(ge=0.05, le=10)
-    onset_s: Window
+    onset_s: tuple[Onset, Onset]
     supply: Mains
-    arc: dict[ArcSource, dict[str, Any]]
+    arc: dict[ArcSource, Annotated[dict[str, Any], AfterValidator(_arc_keys)]]
     margin: Spread
+
+    @field_validator("onset_s")
+    @classmethod
+    def _rises(cls, span: tuple[float, float]) -> tuple[float, float]:
+        if span[0] > span[1]:
+            raise ValueError("it must be [earliest, latest]")
+        return span
 
 
 @dataclass(frozen=True, eq=False)

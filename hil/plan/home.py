@@ -1,10 +1,12 @@
 """The home of fixtures/household.toml, as a scenario's branches."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, model_validator
 
+from hil.circuit.scenario import MAX_BRANCHES
 from hil.config import File, Section
 
 Keys = dict[str, Any]
@@ -12,8 +14,8 @@ Keys = dict[str, Any]
 
 class Appliance(Section):
     load: str
-    scale: PositiveFloat = 1.0
-    watts: PositiveFloat | None = None
+    scale: float = Field(1.0, gt=0, le=20)
+    watts: float | None = Field(None, gt=0, le=30_000)
 
     @model_validator(mode="after")
     def _has_its_size(self) -> Self:
@@ -28,8 +30,17 @@ class Appliance(Section):
 
 
 class Home(File):
-    cable_ohm: NonNegativeFloat
-    circuit: dict[str, dict[str, Appliance]]
+    cable_ohm: float = Field(ge=0, le=10)
+    circuit: dict[str, Annotated[dict[str, Appliance], Field(min_length=1)]] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _names_each_once(self) -> Self:
+        names = Counter(name for circuit, appliances in self.circuit.items() for name in (circuit, *appliances))
+        if twice := [name for name, count in names.items() if count > 1]:
+            raise ValueError(f"`{twice[0]}` names two things: give each circuit and appliance a name of its own")
+        if len(names) > MAX_BRANCHES:
+            raise ValueError(f"over the limit of {MAX_BRANCHES} circuits and appliances")
+        return self
 
     @property
     def appliances(self) -> dict[str, Appliance]:

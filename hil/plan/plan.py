@@ -1,6 +1,7 @@
 """A plan folder's `plan.toml`, and the cases that it requires of a device."""
 
 import inspect
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -87,6 +88,8 @@ class Plan:
         if self.file.cases == "household":
             return {entry.id: entry for entry in _household(self.conditions)}
         entries = [entry for test in self.conditions.standard.test for entry in _entries(test, self.conditions)]
+        if twice := [case for case, count in Counter(entry.id for entry in entries).items() if count > 1]:
+            raise InputError(f"the standard `{self.conditions.standard.name}` lists {twice[0]} twice")
         if self.recordings:
             from hil.plan.recorded import with_stand_ins
 

@@ -1,6 +1,7 @@
 """A standard's file: its limit tables and its tests, each with how well it is established."""
 
 from itertools import pairwise
+from math import prod
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -13,6 +14,10 @@ from hil.errors import InputError
 
 SHIPPED = Path(__file__).parent
 VOLTAGE_TOLERANCE = 0.11  # a table serves devices rated this near its voltage
+MAX_LIMIT_S = 10.0  # a limit typed in milliseconds would pass any device that trips at all
+MAX_REPEATS = 1000
+MAX_CASES = 10_000
+MAX_HALF_CYCLES_PER_S = 130  # at 65 Hz
 
 ArcSource = Literal["cable", "generator"]
 
@@ -38,6 +43,8 @@ class TimeTable(Table):
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         self._check(self.limits_s)
+        if max(self.limits_s) > MAX_LIMIT_S:
+            raise ValueError(f"`limits_s` holds {max(self.limits_s):g}: give seconds, at most {MAX_LIMIT_S:g}")
         return self
 
     def limit(self, current_a: float, factor: float = 1.0) -> Limit:
@@ -51,11 +58,13 @@ class CountTable(Table):
     """Most arcing half-cycles of parallel arcs within a window, by prospective current."""
 
     half_cycles: tuple[PositiveInt, ...]
-    window_s: PositiveFloat = 0.5
+    window_s: float = Field(0.5, gt=0, le=MAX_LIMIT_S)
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
         self._check(self.half_cycles)
+        if max(self.half_cycles) > self.window_s * MAX_HALF_CYCLES_PER_S:
+            raise ValueError(f"{max(self.half_cycles)} half-cycles do not fit in `window_s`, so no device could fail")
         return self
 
     def limit(self, current_a: float) -> Limit:
@@ -73,12 +82,18 @@ class Test(Section):
     title: str
     setup: str  # a function of hil.plan.setups
     expect: Expect = "trip"
-    repeats: PositiveInt = 3
+    repeats: int = Field(3, ge=1, le=MAX_REPEATS)
     currents: tuple[PositiveFloat | Literal["table", "lowest", "rated", "parallel"], ...] = ()
     loads: tuple[str, ...] = ()
     starting: tuple[str, ...] = ()  # loads that also get an arc during their start-up
     configurations: tuple[str, ...] = ()
     arguments: dict[str, float | str] = {}  # the same for each case
+
+    @model_validator(mode="after")
+    def _starts_its_own_loads(self) -> Self:
+        if stray := [name for name in self.starting if name not in self.loads]:
+            raise ValueError(f"`starting` names `{stray[0]}`, which `loads` lacks")
+        return self
 
 
 class Standard(File):
@@ -87,10 +102,23 @@ class Standard(File):
     edition: str
     provenance: str
     arc_drop_v: NonNegativeFloat = 50.0  # a resistor for a current "while arcing" is set this much lower
-    generator_factor: float = Field(1.0, ge=1)
+    generator_factor: float = Field(1.0, ge=1, le=5)
     series: tuple[TimeTable, ...] = Field(min_length=1)
     parallel: CountTable | None = None
     test: tuple[Test, ...] = ()
+
+    @model_validator(mode="after")
+    def _can_be_played(self) -> Self:
+        if any(t.currents_flow == "while_arcing" and self.arc_drop_v >= 0.8 * t.voltage_v for t in self.series):
+            raise ValueError("`arc_drop_v` must be under 80 % of each table's `voltage_v`")
+        named = max(len(table.currents_a) for table in (*self.series, self.parallel) if table)
+        cases = 0
+        for test in self.test:
+            currents = sum(named if current in ("table", "parallel") else 1 for current in test.currents)
+            cases += prod(count or 1 for count in (currents, len(test.loads), len(test.configurations)))
+        if cases > MAX_CASES:
+            raise ValueError(f"its tests are over the limit of {MAX_CASES:,} cases")
+        return self
 
     def time_table(self, voltage_v: float | None = None, rated_current_a: float | None = None) -> TimeTable:
         """The table for a device. With no voltage, that of the first table."""

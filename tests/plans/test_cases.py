@@ -139,6 +139,14 @@ def test_a_test_cannot_turn_a_required_trip_into_a_hold(plan_for):
         plan_for().entry("9.9.2.2", series_arc(5), "hold")
 
 
+def test_a_standard_that_lists_a_case_twice_is_refused(write_device, tmp_path):
+    test = '[[test]]\nclause = "1"\ntitle = ""\nsetup = "series_arc"\ncurrents = [5]\n'
+    (tmp_path / "own.toml").write_text('base = "iec62606"\nname = "own"\nprovenance = "ours"\n' + test * 2)
+    (tmp_path / "plan.toml").write_text('title = ""\nstandard = "own.toml"')
+    with pytest.raises(InputError, match="lists 1/series_arc/5A twice"):
+        _ = Plan.load(tmp_path, load_device(write_device(""))).entries
+
+
 def test_an_exclusion_covers_whole_names_only():
     assert covers("9.9.3", "9.9.3.1/parallel_arc/75A")
     assert not covers("9.9.2.2/series_arc/2", "9.9.2.2/series_arc/2.5A")
