@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -70,13 +72,20 @@ class Table:
 
     def blocks(self) -> Iterator[Block]:
         line = self.skipped_lines
-        for piece in self.pieces():
-            quick = self._quickly(piece) if len(piece) > SMALL_CHARS else None
-            yield quick or self._carefully(piece, line)
-            line += len(quick[0]) if quick else piece.count("\n")
+        with ThreadPoolExecutor(2) as pool:  # polars parses one piece while the next is read
+            begun = ((piece, pool.submit(self._quickly, piece)) for piece in self.pieces())
+            ahead = deque(islice(begun, 2))
+            while ahead:
+                piece, parsed = ahead.popleft()
+                quick = parsed.result()
+                ahead.extend(islice(begun, 1))
+                yield quick or self._carefully(piece, line)
+                line += len(quick[0]) if quick else piece.count("\n")
 
     def _quickly(self, piece: str) -> Block | None:
-        """None for a piece with anything odd in it."""
+        """None for a piece with anything odd in it, or a small one."""
+        if len(piece) <= SMALL_CHARS:
+            return None
         import polars as pl
 
         if self.dialect.separator == SPACES and ("  " in piece or piece.startswith(" ") or " \n" in piece):

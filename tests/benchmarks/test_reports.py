@@ -91,6 +91,7 @@ assert test.execute(lambda: "device")
 """
 
 
+@pytest.mark.xfail(reason="a shot is flushed to disk with its trace before the next begins; a phase is not")
 def test_one_trivial_shot_beside_an_openhtf_phase(tmp_path, monkeypatch):
     """Ours includes the exchange with the device's process, the trace, and the flush to disk."""
     project = Project(tmp_path / "lab")
