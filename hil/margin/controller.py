@@ -43,12 +43,15 @@ class _Store:
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         if work := session.config.stash.get(WORK, None):
-            self.problems += work.close()
+            self.folder.object(objections := work.close())
+            self.problems += objections
 
 
 def play(folder: MarginFolder, workers: str, hosts: Sequence[str], budget_s: float | None) -> None:
     """Plays what the folder still lacks. `workers` is as pytest's -n, and `hosts` as its --tx."""
     campaign = folder.campaign()
+    if objection := folder.objection():
+        raise InputError(f"the shots in {folder.path} cannot be relied on: {objection}")
     work = Work(campaign.job, folder.path / "logs")
     if work.bench_file.exclusive and (hosts or workers not in ("auto", "0", "1")):
         raise InputError(f"the bench `{work.bench_file.name}` plays one shot at a time: leave out -n and --tx")

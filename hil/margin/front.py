@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import asdict, replace
 from typing import Any
 
+from hil.columns import aligned
 from hil.errors import InputError
 from hil.margin import controller
 from hil.margin.findings import HEADER, headlines, replay_command, row
@@ -61,11 +62,8 @@ def _show(margins: Margins) -> None:
     for name, value in headlines(margins).items():
         print(f"{name}: {value}")
     weakest = margins.cases[:SHOWN]
-    rows = [HEADER, *map(row, weakest)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print("\nWeakest first, with 95 % bounds; times are shares of the limit.")
-    for cells in rows:
-        print("  ".join([cells[0].ljust(widths[0]), *map(str.rjust, cells[1:], widths[1:])]))
+    print(*aligned([HEADER, *map(row, weakest)]), sep="\n")
     print("\nTheir worst shots:", *(replay_command(margins.campaign.job, own) for own in weakest), sep="\n  ")
 
 

@@ -1,7 +1,7 @@
 """A campaign's folder: what was asked (`margin.json`) and each finished piece of work (`pieces.jsonl`)."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -96,6 +96,15 @@ class MarginFolder:
     def pieces(self) -> Iterator[Piece]:
         with (self.path / "pieces.jsonl").open("rb") as file:
             yield from (Piece.model_validate_json(line) for line in file if line.endswith(b"\n"))
+
+    def object(self, objections: Sequence[str]) -> None:
+        """What a bench had against its shots stays with them."""
+        if objections:
+            (self.path / "objections.txt").write_text("\n".join(objections), encoding="utf-8")
+
+    def objection(self) -> str | None:
+        path = self.path / "objections.txt"
+        return path.read_text(encoding="utf-8") if path.exists() else None
 
     def drop_cut_line(self) -> None:
         """After a kill the last line may be half written."""

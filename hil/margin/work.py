@@ -15,7 +15,8 @@ from hil.duts.device import file_hashes, load_device
 from hil.errors import BenchError, HilError, InputError
 from hil.margin.edges import searches
 from hil.margin.records import Campaign, Job, MarginCase, Piece, Trial
-from hil.plan.plan import Entry, Plan, covers, default_device
+from hil.plan.plan import Entry, Plan, default_device
+from hil.plan.run_record import exclusions
 from hil.plan.shooting import make_stimulus, shoot
 from hil.results.folder import now
 
@@ -38,9 +39,9 @@ class Work:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        excluded = [*self.plan.file.exclusions, *self.bench_file.exclusions]
+        excluded = {case for exclusion in exclusions(self.plan, self.bench_file) for case in exclusion.cases}
         entries = [e for e in self.plan.entries.values() if self.job.matching.lower() in e.id.lower()]
-        return [e for e in entries if not any(covers(prefix, e.id) for prefix in excluded)]
+        return [e for e in entries if e.id not in excluded]
 
     def campaign(self) -> Campaign:
         cases = [case for case in map(self.plan.case, self.entries) if not case.waiver]
@@ -50,7 +51,7 @@ class Work:
             job=self.job,
             title=self.plan.file.title,
             device=self.plan.conditions.device.name,
-            whole_plan=not self.job.matching,
+            whole_plan=len(self.entries) == len(self.plan.entries),
             cases=tuple(
                 MarginCase(
                     case=c.id,

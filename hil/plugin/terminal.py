@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from hil.columns import aligned
 from hil.results.records import Run, Shot
 from hil.results.tally import clauses, largest_share
 
@@ -25,9 +26,8 @@ def print_summary(terminal: Any, folder: Path, run: Run, shots: Sequence[Shot]) 
         counts = [*(clause.counts[verdict] for verdict in COLUMNS), len(clause.not_run)]
         share = largest_share(clause.shots)
         rows.append([clause.number, *(str(count or "-") for count in counts), "-" if share is None else f"{share:.0%}"])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        terminal.line("  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]))
+    for line in aligned(rows):
+        terminal.line(line)
     terminal.line("")
     terminal.line(f"Verdict: {run.verdict_in_words.upper()}", bold=True, **{COLOURS[run.verdict]: True})
     for shortfall in run.shortfalls:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from hil.cli import main
 from hil.emulators.sshd import Sshd
 from hil.margin.edges import searches
 from hil.margin.records import Job, MarginFolder
@@ -99,6 +100,24 @@ def test_a_killed_campaign_resumes_but_not_with_another_device(hil, unreliable, 
     assert json.loads(hil("margin", "--resume", folder, "-n", 1, "--json").stdout)["complete"]
     assert [number for _, number, _ in trials(folder)] == list(range(1, 91))
     assert trials(folder)[: len(kept)] == kept
+
+
+def test_a_benchs_objection_outlasts_a_resume(unreliable, tmp_path, monkeypatch, capsys):
+    with monkeypatch.context() as patch:
+        patch.setattr("hil.bench.virtual.VirtualBench.objections", lambda bench: ["its calibration has expired"])
+        words = ["--dut", str(unreliable), "-k", CASE, "--shots", "3", "-n", "1", "--out", str(tmp_path / "out")]
+        assert main(["margin", str(ROOT / "testplans/iec62606"), *words]) == 2
+    capsys.readouterr()
+    assert main(["margin", "--resume", str(next((tmp_path / "out").iterdir())), "-n", "1"]) == 2
+    assert "cannot be relied on: its calibration has expired" in capsys.readouterr().err
+
+
+def test_a_campaign_with_exclusions_does_not_speak_for_the_whole_plan(tmp_path):
+    (tmp_path / "bench.toml").write_text('name = "b"\nkind = "virtual"\n[exclusions]\n"9.9.4" = "no"')
+    job = Job(plan=str(ROOT / "testplans/iec62606"), seed=1, shots=3)
+    narrowed = Work(job.model_copy(update={"bench": str(tmp_path / "bench.toml")}), tmp_path).campaign()
+    assert not any(case.case.startswith("9.9.4") for case in narrowed.cases)
+    assert (narrowed.whole_plan, Work(job, tmp_path).campaign().whole_plan) == (False, True)
 
 
 def test_a_spent_budget_is_no_success(hil, unreliable):
