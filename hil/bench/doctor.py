@@ -15,7 +15,8 @@ from hil.bench.rig import Rig
 from hil.bench.witness import ADVICE, Witness
 from hil.duts.device import DeviceFile
 from hil.errors import BenchError, HilError
-from hil.standards.decision import MIN_BAND_COVERAGE, ms
+from hil.standards.decision import MIN_BAND_COVERAGE
+from hil.units import ms
 
 LOWEST_PEAK_A = 2.5 * 2**0.5
 

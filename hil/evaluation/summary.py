@@ -6,6 +6,7 @@ from dataclasses import asdict
 from statistics import fmean, median
 from typing import Any
 
+from hil.columns import aligned
 from hil.evaluation.figures import BEYOND, HELD_OUT, RECORDED, Figures, PlanResult, Trial
 from hil.training.metrics import SCORE_TITLES, SCORES, Confusion
 
@@ -32,9 +33,8 @@ def show(devices: Sequence[Figures]) -> None:
     lines = [["", *(device.name for device in devices)]]
     for title, rows in sections(devices):
         lines += [[title, *[""] * len(devices)], *([f"  {name}", *cells] for name, *cells in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for name, *cells in lines:
-        print("  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip())
+    for line in aligned(lines):
+        print(line.rstrip())
     print(f"\n{CAVEAT}")
 
 

@@ -18,8 +18,9 @@ from hil.recordings.quality import clipping
 from hil.recordings.source import Source
 from hil.results.records import Shot
 from hil.results.trace import Trace
-from hil.standards.decision import judge_shot, ms
+from hil.standards.decision import judge_shot
 from hil.standards.readings import Limits, table_current_a
+from hil.units import ms
 from hil.waveform import Waveform
 
 CLAUSE = "capture"

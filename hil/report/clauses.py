@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from reportlab.platypus import Flowable
 
 from hil.report.blocks import SMALL, Cell, Heading, Text, caption, table
-from hil.report.findings import Findings, case_name, counted, ms
+from hil.report.findings import Findings, case_name, counted
 from hil.report.marks import KEY, letter, tints
 from hil.results.records import Shot, ShotVerdict
 from hil.results.tally import Clause, grouped
 from hil.results.verdict import worst
+from hil.units import ms
 
 Row = tuple[str, Cell, str, ShotVerdict | None]
 

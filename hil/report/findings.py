@@ -128,10 +128,6 @@ def percent(share: float | None) -> str:
     return f"{share * 100:.{2 if 0.99 < share < 1.01 and share != 1 else 0}f} %"
 
 
-def ms(seconds: float) -> str:
-    return f"{seconds * 1000:.2f}".removesuffix("0").removesuffix(".0") + " ms"
-
-
 def moment(stamp: str) -> str:
     return stamp.replace("T", " ").replace("+00:00", " UTC")
 

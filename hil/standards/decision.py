@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from hil.case import Limit
 from hil.measure.shot import Measurement
+from hil.units import ms
 
 MIN_BAND_COVERAGE = 0.8
 
@@ -14,10 +15,6 @@ Outcome = Literal["pass", "fail", "inconclusive"]
 class Decision(NamedTuple):
     verdict: Outcome
     reason: str
-
-
-def ms(seconds: float) -> str:
-    return f"{seconds * 1000:.2f}".removesuffix("0").removesuffix(".0") + " ms"
 
 
 def judge_time(time_s: float, limit_s: float, uncertainty_s: float = 0.0) -> Decision:

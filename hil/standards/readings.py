@@ -11,8 +11,9 @@ from hil.errors import InputError
 from hil.recordings.dialect import SPACES, Dialect, open_text, split
 from hil.recordings.table import cell
 from hil.results.records import RunVerdict, Shot, ShotVerdict
-from hil.standards.decision import judge_time, ms
+from hil.standards.decision import judge_time
 from hil.standards.standard import VOLTAGE_TOLERANCE, ArcSource, Standard, TimeTable
+from hil.units import ms
 
 MAX_BYTES = 5_000_000
 SHORTEST_S = 0.003  # no contacts open sooner, and seconds typed under `trip_time_ms` come out below it

@@ -14,7 +14,8 @@ from hil.measure.capture import Capture
 from hil.measure.half_cycles import counts_as_arcing, first_over, most_in_window
 from hil.measure.shot import measure
 from hil.plan.shooting import band_coverage
-from hil.standards.decision import judge_shot, judge_time, ms
+from hil.standards.decision import judge_shot, judge_time
+from hil.units import ms
 from hil.waveform import Waveform
 
 RATE_HZ = 10_000
