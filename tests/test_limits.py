@@ -2,12 +2,15 @@
 
 import re
 import resource
+import struct
 import subprocess
 import sys
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
+from scipy.io import savemat, wavfile
 
 from hil.bench.bench import load_bench
 from hil.circuit.scenario import Scenario
@@ -16,6 +19,7 @@ from hil.duts.device import load_device
 from hil.errors import InputError
 from hil.plan.conditions import ConditionsFile
 from hil.plan.home import Home
+from hil.recordings.read import read_recording
 from hil.standards.standard import load_standard
 from tests.conftest import ROOT
 
@@ -46,11 +50,47 @@ def sparse_array(*shape):
     return lambda path: np.lib.format.open_memmap(path, "w+", np.int8, shape)
 
 
-def packed_array(path):
-    """Its directory alone declares the 4 GB, which would take long to deflate."""
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as file:
-        file.writestr("current.npy", b"")
-        file.getinfo("current.npy").file_size = 8 * 500_000_001
+def packed_arrays(count, length, dtype="i1"):
+    """Headers alone, so that a reader that unpacks before it counts finds the file cut short."""
+
+    def write(path):
+        with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as file:
+            for n in range(count):
+                with file.open(f"ch{n}.npy", "w") as member:
+                    header = {"descr": dtype, "fortran_order": False, "shape": (length,)}
+                    np.lib.format.write_array_header_1_0(member, header)
+
+    return write
+
+
+def packed_struct(*shape, kind=8):
+    """`s.a.i`, compressed, of int8 unless `kind` is another class. It too ends where the values would begin."""
+
+    def element(kind, data, missing=0):
+        return struct.pack("<II", kind, len(data) + missing) + data + bytes(-len(data) % 8)
+
+    def matrix(kind, shape, name, contents):
+        header = element(6, struct.pack("<II", kind, 0)) + element(5, struct.pack("<II", *shape)) + element(1, name)
+        return element(14, header + contents, missing)
+
+    def holding(field, inner, name=b""):
+        return matrix(2, (1, 1), name, element(5, struct.pack("<I", 8)) + element(1, field.ljust(8, b"\0")) + inner)
+
+    missing = -(-shape[0] * shape[1] // 8) * 8
+    packed = zlib.compress(holding(b"a", holding(b"i", matrix(kind, shape, b"", element(1, b"", missing))), b"s"))
+    head = b"MATLAB 5.0 MAT-file".ljust(124) + b"\x00\x01IM" + struct.pack("<II", 15, len(packed))
+    return lambda path: path.write_bytes(head + packed)
+
+
+def vectors(count):
+    return {f"ch{n}": np.ones(4) for n in range(count)}
+
+
+def tdms(path, **groups):
+    from nptdms import ChannelObject, TdmsWriter
+
+    with TdmsWriter(path) as file:
+        file.write_segment([ChannelObject(g, name, data) for g in groups for name, data in groups[g].items()])
 
 
 def packed_matlab(path):
@@ -87,7 +127,9 @@ PAST = {
     "big.csv": (sparse(4_000_000_001), "inspect {}", "limit of 4,000,000,000"),
     "big.lvm": (sparse(500_000_001), "inspect {}", "limit of 500,000,000"),
     "long.npy": (sparse_array(500_000_001), "inspect {}", "500,000,000 values"),
-    "packed.npz": (packed_array, "inspect {}", "500,000,000 values"),
+    "packed.npz": (packed_arrays(3, 166_666_667), "inspect {}", "500,000,000 values"),
+    "struct.mat": (packed_struct(500_000_001, 1), "inspect {}", "500,000,000 values"),
+    "many.npz": (packed_arrays(257, 1_000_000, "<f8"), "inspect {}", "257 channels, over the limit of 256"),
     "packed.mat": (packed_matlab, "inspect {}", "500,000,000 values"),
     "wide.npy": (sparse_array(1000, 257), "inspect {}", "1000 by 257"),
     "wide.csv": (text(("1," * 256 + "1\n") * 50), "inspect {}", "limit of 256"),
@@ -112,6 +154,43 @@ def test_an_input_just_past_its_limit_is_refused_in_one_line(tmp_path, name):
     status, said = capped(tmp_path, "hil", *words)
     (tmp_path / name).unlink()
     assert status == 2 and re.fullmatch(f"hil: .*({cause}).*\n", said), said
+
+
+@pytest.mark.parametrize(
+    ("name", "write", "cause"),
+    [
+        ("fields.npz", packed_arrays(1, 250_000_001, [("i", "i1"), ("u", "i1")]), "500,000,000 values"),
+        ("text.npz", packed_arrays(1, 1_000_001, "<U1000"), "500,000,000 values"),
+        ("within.npz", packed_arrays(2, 1000), "cut short"),
+        ("wide.mat", packed_struct(1_000_000, 257), "`s/a/i` is 1000000 by 257"),
+        ("cells.mat", packed_struct(100_001, 1, kind=1), "100,000 separate arrays"),
+    ],
+)
+def test_a_packed_recording_is_judged_by_its_headers(tmp_path, name, write, cause):
+    write(tmp_path / name)
+    with pytest.raises(InputError, match=cause):
+        read_recording(tmp_path / name)
+
+
+TIME = {"t": np.arange(4) / 1000}
+WITH_CHANNELS = {
+    "vectors.npz": lambda path, n: np.savez(path, **vectors(n), **TIME),
+    "matrices.npz": lambda path, n: np.savez(path, a=np.ones((300, 200)), b=np.ones((n - 200, 300))),
+    "4.mat": lambda path, n: savemat(path, vectors(n) | TIME | {"unit": "Volt"}, format="4"),
+    "5.mat": lambda path, n: savemat(path, vectors(n) | TIME | {"notes": np.array([np.ones(3), "text"], object)}),
+    "7.mat": lambda path, n: savemat(path, {"a": vectors(200) | TIME, "b": vectors(n - 200)}, do_compression=True),
+    "groups.tdms": lambda path, n: tdms(path, a=vectors(200) | TIME, b=vectors(n - 200)),
+    "tracks.wav": lambda path, n: wavfile.write(path, 1000, np.ones((4, n), np.int16)),
+}
+
+
+@pytest.mark.parametrize("name", WITH_CHANNELS)
+def test_channels_are_counted_over_the_whole_file(tmp_path, name):
+    WITH_CHANNELS[name](tmp_path / name, 256)
+    assert len(read_recording(tmp_path / name).channels) == 256
+    WITH_CHANNELS[name](tmp_path / name, 257)
+    with pytest.raises(InputError, match="257 channels, over the limit of 256"):
+        read_recording(tmp_path / name)
 
 
 @pytest.mark.parametrize(

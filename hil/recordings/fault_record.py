@@ -9,7 +9,7 @@ from hil.errors import InputError
 from hil.recordings import timebase
 from hil.recordings.dialect import encoding_of
 from hil.recordings.read import files_of
-from hil.recordings.recording import Channel, Recording, check_size, parsing
+from hil.recordings.recording import Channel, Recording, check_channels, check_size, parsing
 
 
 def read_comtrade(path: Path) -> Recording:
@@ -22,6 +22,7 @@ def read_comtrade(path: Path) -> Recording:
         else:
             record.cfg.load(str(path), encoding=(encoding := encoding_of(path)))
             check_size(record.cfg.sample_rates[-1][1] * record.channels_count)
+            check_channels(record.cfg.analog_count)
             record.load(str(path), str(files[1]), encoding=encoding)
         check_size(record.total_samples * record.channels_count)
         # The library leaves zeros where the samples ran out.

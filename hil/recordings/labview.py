@@ -9,9 +9,9 @@ import numpy as np
 
 from hil.errors import InputError
 from hil.recordings import timebase, units
-from hil.recordings.arrays import channels_of
+from hil.recordings.arrays import channels_of, check_limits, stand_in
 from hil.recordings.dialect import open_text
-from hil.recordings.recording import Channel, Recording, check_size, parsing
+from hil.recordings.recording import Channel, Recording, parsing
 
 MAX_LVM_BYTES = 500_000_000  # its parser holds every value as a Python object
 
@@ -21,7 +21,7 @@ def read_tdms(path: Path) -> Recording:
 
     channels = []
     with parsing("TDMS"), TdmsFile.open(path) as file:
-        check_size(sum(len(trace) for group in file.groups() for trace in group.channels()))
+        check_limits({g.name: {t.name: stand_in(len(t), t.dtype) for t in g.channels()} for g in file.groups()})
         for group in file.groups():
             traces = {t.name: t for t in group.channels() if len(t) > 1 and t.dtype.kind in "biufM"}
             # A group with no waveform properties may have a channel of times.

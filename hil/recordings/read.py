@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from hil.errors import InputError
-from hil.recordings.recording import Recording
+from hil.recordings.recording import Recording, check_channels
 
 MAX_BYTES = 4_000_000_000
 READERS = {
@@ -42,6 +42,7 @@ def read_recording(path: Path) -> Recording:
         reader = pkgutil.resolve_name(f"{__package__}.{READERS.get(own.suffix.lower(), 'text:read_text')}")
         with np.errstate(all="ignore"):
             recording: Recording = reader(own)
+        check_channels(len(recording.channels))
         if not any(len(channel.samples) for channel in recording.channels):
             raise InputError("it holds no channel with samples")
     except OSError as error:

@@ -3,6 +3,7 @@
 import platform
 import secrets
 from collections.abc import Sequence
+from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from hil.project import Project
 from hil.report.publish import end_run
 from hil.results.folder import RunFolder, now, run_id
 from hil.results.laboratory import LABORATORY_FILE, read_laboratory
+from hil.results.recorder import Recorder
 from hil.results.records import RequiredCase, Run, Shot
 from hil.results.trace import Trace
 from hil.standards.readings import Limits
@@ -49,8 +51,8 @@ def store_run(out: Path, judged: Sequence[tuple[Shot, Trace]], limits: Limits, d
             started_at=started_at,
         )
     )
-    for n, (shot, trace) in enumerate(judged, 1):
-        trace.save(folder.path / (name := f"traces/capture-{n}.npy"))
-        folder.append(shot.model_copy(update={"trace": name}))
+    with closing(Recorder(folder)) as recorder:
+        for shot, trace in judged:
+            recorder.add(shot, trace)
     end_run(folder, laboratory)
     return folder.path

@@ -11,6 +11,7 @@ from hil.recordings.units import split_heading
 from hil.waveform import Samples
 
 MAX_VALUES = 500_000_000  # over all channels: 2 GB once read
+MAX_CHANNELS = 256
 NO_RATE = "the file states no sample rate"
 
 
@@ -72,6 +73,11 @@ def parsing(format: str) -> Iterator[None]:
 def check_size(values: int) -> None:
     if values > MAX_VALUES:
         raise InputError(f"it holds over {MAX_VALUES:,} values, which is the limit: save a part of it")
+
+
+def check_channels(count: int) -> None:
+    if count > MAX_CHANNELS:
+        raise InputError(f"it has {count:,} channels, over the limit of {MAX_CHANNELS}: save one recording in a file")
 
 
 def _bare(name: str) -> str:

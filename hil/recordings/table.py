@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from hil.errors import InputError
 from hil.recordings.dialect import HEAD_BYTES, SPACES, Dialect, find_separator, is_number, open_text, split
+from hil.recordings.recording import MAX_CHANNELS
 
 PIECE_CHARS = 2_000_000
 SMALL_CHARS = 400_000  # up to here, parsing in Python is quicker than importing polars
-MAX_COLUMNS = 256
 SAMPLE_ROWS = 400
 MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "--", "---"}
 _DAMAGED = re.compile(r"#[\w/]+[!?]|#?n/a|null|\W?\d+[^\w\s]\d+", re.IGNORECASE)
@@ -48,8 +48,8 @@ class Table:
         separator = find_separator(list(filled.values()))
         rows = {n: split(line, separator) for n, line in filled.items()}
         late = list(rows.values())[len(rows) // 2 :]
-        if (width := max(map(len, late))) > MAX_COLUMNS:
-            raise InputError(f"it has {width} columns, over the limit of {MAX_COLUMNS}: save a sample on each row")
+        if (width := max(map(len, late))) > MAX_CHANNELS:
+            raise InputError(f"it has {width} columns, over the limit of {MAX_CHANNELS}: save a sample on each row")
         columns = [c for c in range(width) if 5 * sum(is_number(cell(row, c)) for row in late) > len(late)]
         if not columns:
             raise InputError(f"it has no column of numbers; one of its lines is `{list(filled.values())[-1][:60]}`")

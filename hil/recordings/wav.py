@@ -10,7 +10,7 @@ import numpy as np
 from scipy.io import wavfile
 
 from hil.errors import InputError
-from hil.recordings.recording import Channel, Recording, check_size, parsing
+from hil.recordings.recording import Channel, Recording, check_channels, check_size, parsing
 from hil.waveform import Samples, Waveform
 
 _SCALE = re.compile(rb"(\w+): full scale (\d{1,9}) ([AV]);")
@@ -47,6 +47,7 @@ def read_wav(path: Path) -> Recording:
     if any("EOF" in str(warning.message) for warning in caught):
         raise InputError("it is cut short: it ends before the length that its header declares")
     check_size(frames.size)
+    check_channels(len(np.atleast_2d(frames.T)))
     columns = np.atleast_2d(frames.T).astype(np.float32, order="C")
     if frames.dtype.kind != "f":
         columns = columns / np.float32(2.0 ** (8 * frames.dtype.itemsize - 1)) - np.float32(frames.dtype.kind == "u")
