@@ -1,6 +1,6 @@
 """Samples with a rate and a unit, and their resampling."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import soxr
@@ -29,7 +29,7 @@ class Waveform:
 
     def between(self, start_s: float, end_s: float | None = None) -> "Waveform":
         end = None if end_s is None else max(0, round(end_s * self.rate_hz))
-        return replace(self, samples=self.samples[max(0, round(start_s * self.rate_hz)) : end])
+        return Waveform(self.samples[max(0, round(start_s * self.rate_hz)) : end], self.rate_hz, self.unit)
 
     def resampled(self, rate_hz: float) -> "Waveform":
         """Band-limits with a linear-phase filter, so nothing aliases and nothing moves in time."""

@@ -62,6 +62,7 @@ class VirtualBench(Bench):
         tripped = np.zeros(max(len(current_a), (trip or 0) + 1), bool)
         if trip is not None:
             tripped[trip:] = True
+        if len(tripped) > len(current_a):
             current_a = np.pad(current_a, (0, len(tripped) - len(current_a)))
         return Capture(
             Waveform(current_a, rate_hz),

@@ -12,12 +12,13 @@ from typing import Any
 from hil.bench.bench import Bench, load_bench
 from hil.case import Case, shot_seed
 from hil.duts.device import file_hashes, load_device
-from hil.errors import BenchError, HilError, InputError
+from hil.errors import InputError
 from hil.margin.edges import searches
 from hil.margin.records import Campaign, Job, MarginCase, Piece, Trial
+from hil.plan.attempts import attempts
 from hil.plan.plan import Entry, Plan, default_device
 from hil.plan.run_record import exclusions
-from hil.plan.shooting import make_stimulus, shoot
+from hil.plan.shooting import make_stimulus
 from hil.results.folder import now
 
 BATCH = {"trip": 15, "hold": 3}  # shots in a piece; a hold shot is far longer
@@ -98,18 +99,9 @@ class Work:
         }
 
     def trial(self, case: Case, number: int) -> Trial:
-        device, attempts = self.plan.conditions.device, 1 + self.bench.retries
-        try:
-            stimulus = make_stimulus(case, shot_seed(self.job.seed, case.id, number), device)
-            while True:
-                try:
-                    shot, _ = shoot(case, stimulus, self.bench, device, whole_band=self.plan.claims_conformity)
-                    break
-                except BenchError:
-                    if not (attempts := attempts - 1):
-                        raise
-        except HilError as error:
-            return Trial(number=number, verdict="error", reason=str(error))
+        seed = shot_seed(self.job.seed, case.id, number)
+        stimulus = partial(make_stimulus, case, seed, self.plan.conditions.device)
+        *_, (shot, _) = attempts(self.plan, self.bench, case, seed, stimulus)
         return Trial(
             number=number,
             verdict=shot.verdict,

@@ -3,16 +3,19 @@
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
 from typing import Any
 
 from hil.bench.bench import Bench
 from hil.case import Case, Stimulus, shot_seed
-from hil.errors import BenchError, DeviceError, HilError
+from hil.errors import HilError
 from hil.measure.capture import Capture
+from hil.plan.attempts import attempts
 from hil.plan.plan import Entry, Plan
-from hil.plan.shooting import make_stimulus, shoot, unplayed
+from hil.plan.shooting import make_stimulus, unplayed
 from hil.results.folder import RunFolder
-from hil.results.records import Fault, Shot
+from hil.results.recorder import Recorder
+from hil.results.records import Shot
 from hil.results.resume import last_word
 from hil.results.signals import Signals
 from hil.results.trace import Trace
@@ -26,6 +29,7 @@ class Runner:
         self.seed, self.device = run.seed, plan.conditions.device
         self.excluded = {case: exclusion.reason for exclusion in run.exclusions for case in exclusion.cases}
         self.earlier = last_word(shots) if run.resumed_at else {}
+        self.recorder = Recorder(folder)
         self.maker = ThreadPoolExecutor(1, "stimulus")
         self.coming: dict[tuple[str, int], Future[Stimulus]] = {}
 
@@ -43,10 +47,11 @@ class Runner:
         due = self._due(entry, only)
         if reason := self.excluded.get(case.id) or case.waiver:
             verdict = "not_tested" if case.id in self.excluded else "not_applicable"
-            shots |= {n: self._record(unplayed(case, verdict, reason, repeat=n, node_id=node_id)) for n in due}
+            shots |= {n: self.recorder.add(unplayed(case, verdict, reason, repeat=n, node_id=node_id)) for n in due}
             due = []
         for place, repeat in enumerate(due, 1):
-            made = self.coming.pop((case.id, repeat), None) or self._make(case, repeat)
+            coming = self.coming.pop((case.id, repeat), None)
+            made = coming.result if coming else cache(partial(self._make, case, repeat))
             for stale in self.coming.values():
                 stale.cancel()
             self.coming = self._ahead(case, due[place:], then, only)
@@ -55,6 +60,7 @@ class Runner:
 
     def close(self) -> None:
         self.maker.shutdown(cancel_futures=True)
+        self.recorder.close()
 
     def _settled(self, entry: Entry, repeat: int) -> Shot | None:
         """What a resumed run has already recorded, unless that may be tried again."""
@@ -72,49 +78,31 @@ class Runner:
                 case, left = self.plan.case(then), self._due(then, only)
             except HilError:  # its own test will say so
                 return {}
-        return {(case.id, left[0]): self._make(case, left[0])} if left and not case.waiver else {}
+        return {(case.id, left[0]): self.maker.submit(self._make, case, left[0])} if left and not case.waiver else {}
 
-    def _make(self, case: Case, repeat: int) -> Future[Stimulus]:
-        return self.maker.submit(make_stimulus, case, shot_seed(self.seed, case.id, repeat), self.device)
+    def _make(self, case: Case, repeat: int) -> Stimulus:
+        return make_stimulus(case, shot_seed(self.seed, case.id, repeat), self.device)
 
-    def _attempts(self, case: Case, made: Future[Stimulus], repeat: int, **keys: Any) -> Shot:
-        """Only a bench's error earns another attempt: never a device's failure or crash."""
+    def _attempts(self, case: Case, made: Callable[[], Stimulus], repeat: int, **keys: Any) -> Shot:
         earlier = self.earlier.get((case.id, repeat))
-        first = earlier.attempt + 1 if earlier else 1
-        for attempt in range(first, first + self.bench.retries + 1):
-            keys |= {"repeat": repeat, "attempt": attempt}
-            try:
-                stimulus = made.result()
-                shot, capture = shoot(case, stimulus, self.bench, self.device, whole_band=self.plan.claims_conformity)
-            except HilError as error:
-                seed = shot_seed(self.seed, case.id, repeat)
-                shot = self._record(unplayed(case, "error", str(error), fault=fault_of(error), seed=seed, **keys))
-                if shot.fault != "bench":
-                    break
-            else:
-                return self._record(shot.model_copy(update=keys | self._keep(shot, stimulus, capture)))
-        return shot
+        first, seed = earlier.attempt + 1 if earlier else 1, shot_seed(self.seed, case.id, repeat)
 
-    def _keep(self, shot: Shot, stimulus: Stimulus, capture: Capture) -> dict[str, str]:
-        """Stores a shot's waveforms, and returns the keys that name their files."""
-        stem = f"{re.sub(r'[^A-Za-z0-9.-]+', '_', shot.case)[:80].lstrip('.')}_{stimulus.seed:012x}"
-        files = {"trace": f"traces/{stem}.npy"}
-        trace = Trace.of(capture.current, capture.start_s, shot.arc_onset_s, shot.trip_at_s)
-        trace.save(self.folder.path / files["trace"])
+        def stimulus() -> Stimulus:
+            self.recorder.wait()  # nothing is played until all before it is on the disk
+            return made()
+
+        for shot, capture in attempts(self.plan, self.bench, case, seed, stimulus, first, repeat=repeat, **keys):
+            stored = self._keep(shot, made(), capture) if capture else self.recorder.add(shot)
+        return stored
+
+    def _keep(self, shot: Shot, stimulus: Stimulus, capture: Capture) -> Shot:
         if self.keep_failures and shot.verdict == "fail":
-            files["signals"] = f"failures/{stem}.npz"
+            name = f"failures/{re.sub(r'[^A-Za-z0-9.-]+', '_', shot.case)[:80].lstrip('.')}_{stimulus.seed:012x}.npz"
             signals = Signals.of(stimulus.current, capture.current, capture.tripped, capture.start_s, shot.duration_s)
-            signals.save(self.folder.path / files["signals"])
-        return files
-
-    def _record(self, shot: Shot) -> Shot:
-        self.folder.append(shot)
-        return shot
+            signals.save(self.folder.path / name)
+            shot = shot.model_copy(update={"signals": name})
+        return self.recorder.add(shot, Trace.of(capture.current, capture.start_s, shot.arc_onset_s, shot.trip_at_s))
 
 
 def _repeats(entry: Entry, only: int | None) -> list[int]:
     return [repeat for repeat in range(1, entry.repeats + 1) if only in (None, repeat)]
-
-
-def fault_of(error: Exception) -> Fault:
-    return "bench" if isinstance(error, BenchError) else "device" if isinstance(error, DeviceError) else "input"

@@ -49,7 +49,7 @@ def unplayed(case: Case, verdict: Any, reason: str, **keys: Any) -> Shot:
 
 
 def shoot(
-    case: Case, stimulus: Stimulus, bench: Bench, device: DeviceFile, *, whole_band: bool
+    case: Case, stimulus: Stimulus, bench: Bench, device: DeviceFile, *, whole_band: bool, **keys: Any
 ) -> tuple[Shot, Capture]:
     """`whole_band` is true in a standard's plan, where silence proves nothing outside the band played."""
     capture = bench.replay(stimulus)
@@ -81,6 +81,7 @@ def shoot(
         half_cycles=measured.half_cycles and measured.half_cycles[1],
         notes=notes,
         diagnostics=capture.diagnostics,
+        **keys,
     )
     return shot, capture
 

@@ -12,9 +12,10 @@ import pytest
 from hil.bench.bench import Bench, BenchFile, load_bench
 from hil.duts.device import DeviceFile, load_device
 from hil.errors import HilError, InputError
+from hil.plan.attempts import fault_of
 from hil.plan.plan import Entry, Plan, default_device
 from hil.plan.run_record import run_record
-from hil.plan.runner import Runner, fault_of
+from hil.plan.runner import Runner
 from hil.plugin import DEFAULT_SEED, MARKER, path_option, start_of
 from hil.plugin.closing import closing_of
 from hil.plugin.fixture import BenchFixture
@@ -181,7 +182,10 @@ class Session:
         except HilError as error:
             objections.append(f"the bench did not close cleanly: {error}")
         for runner in self.runners.values():
-            runner.close()
+            try:
+                runner.close()
+            except OSError as error:
+                objections.append(f"the last shot may not be on the disk: {error}")
             runner.folder.object(objections)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 
+from hil.results.folder import TRACES
 from hil.results.laboratory import Approval, Laboratory, basis_sha256
 from hil.results.records import Run, Shot
 from hil.results.tally import Clause, clauses
@@ -102,11 +103,11 @@ class Findings:
 
     def trace(self, shot: Shot) -> Trace | None:
         """None if it has none, or its file is lost or lies outside the folder."""
-        if shot.trace is None or Path(shot.trace).parent != Path("traces"):
+        if shot.trace is None or Path(shot.trace).parent != Path(TRACES):
             return None
         try:
-            return Trace.load(self.folder / shot.trace)
-        except (OSError, ValueError, EOFError):
+            return Trace.load(self.folder / shot.trace, shot.trace_at)
+        except (OSError, ValueError):
             return None
 
     def wording(self, name: str) -> list[str]:

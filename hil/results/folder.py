@@ -1,8 +1,8 @@
-"""Reads and writes a run folder. Several workers may append to one."""
+"""Begins, reads, reopens and seals a run folder."""
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -17,7 +17,7 @@ from hil.results.laboratory import DETAILS, LOGO
 from hil.results.records import Run, Shot
 from hil.results.verdict import judge_run
 
-RUN, SHOTS = "run.json", "shots.jsonl"
+RUN, SHOTS, TRACES = "run.json", "shots.jsonl", "traces"
 
 
 def now() -> str:
@@ -62,39 +62,27 @@ class RunFolder:
 
     def begin(self, run: Run, files: Mapping[str, bytes] | None = None) -> None:
         """The first worker to arrive writes the record, and any further `files`."""
-        (self.path / "traces").mkdir(parents=True, exist_ok=True)
-        with self._lock:
+        (self.path / TRACES).mkdir(parents=True, exist_ok=True)
+        with self.lock:
             if not (self.path / RUN).exists():
                 self._replace({SHOTS: b"", **(files or {}), RUN: stored(run)})
 
     def reopen(self, at: str) -> None:
         """For a run that is resumed: it is unfinished again, and its reports are void."""
-        with self._lock:
+        with self.lock:
             run, shots = self.read()
             run = run.model_copy(update={"finished_at": None, "resumed_at": (*dict.fromkeys([*run.resumed_at, at]),)})
-            lines = (self.path / SHOTS).read_bytes()
-            files = {**self.superseded(), SHOTS: lines[: lines.rfind(b"\n") + 1], RUN: stored(judged(run, shots))}
             (self.path / manifest.MANIFEST).unlink(missing_ok=True)
-            self._replace(files)
+            self._replace({**self.superseded(), RUN: stored(judged(run, shots))})
+            # In place, since another worker may have it open already.
+            os.truncate(self.path / SHOTS, (self.path / SHOTS).read_bytes().rfind(b"\n") + 1)
             for name in manifest.REPORTS:
                 (self.path / name).unlink(missing_ok=True)
-
-    def append(self, shot: Shot) -> None:
-        line = shot.model_dump_json().encode() + b"\n"
-        with self._lock if self.shared else nullcontext(), self._shots.open("ab", buffering=0) as file:
-            start = file.tell()
-            try:
-                while line:
-                    line = line[file.write(line) :]
-                os.fsync(file.fileno())
-            except OSError:
-                file.truncate(start)  # or the next line would be joined to the stump
-                raise
 
     def object(self, objections: Sequence[str]) -> None:
         """Bars the run from passing."""
         if objections:
-            with self._lock:
+            with self.lock:
                 self._replace({RUN: stored(judged(*self.read(), objections))})
 
     def seal(self, files: Mapping[str, bytes], evidence: manifest.Hashes) -> None:
@@ -177,11 +165,7 @@ class RunFolder:
                 draft.unlink(missing_ok=True)
 
     @cached_property
-    def _shots(self) -> Path:
-        return self.path / SHOTS
-
-    @cached_property
-    def _lock(self) -> FileLock:
+    def lock(self) -> FileLock:
         return FileLock(self.path / ".lock", timeout=60, poll_interval=0.002)
 
     @cached_property

@@ -45,6 +45,7 @@ class Shot(Record):
     notes: tuple[str, ...] = ()
     replay: str | None = None  # the command that plays this one shot again
     trace: str | None = None  # its file, relative to the run folder
+    trace_at: int = 0  # the byte of that file at which it begins
     signals: str | None = None  # the file of its whole stimulus and capture, if it failed and those were kept
     diagnostics: dict[str, Any] | None = None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.format import read_array, write_array_header_1_0
 
 from hil.waveform import Samples, Waveform
 
@@ -39,20 +40,23 @@ class Trace:
             detail_a = _extremes(detail_a, DETAIL_SAMPLES // 2).ravel()
         return cls(outline_a, (0.0, played.duration_s), detail_a, (from_s, end_s))
 
-    def save(self, path: Path) -> None:
-        """One `.npy` record with these fields, which is written and read five times as fast as an `.npz`."""
+    def to_bytes(self) -> bytes:
+        """One `.npy` record with these fields. `numpy.save` would take longer than all else in a short shot."""
         fields = {name: np.asarray(value) for name, value in vars(self).items()}
-        layout = [(name, value.dtype, value.shape) for name, value in fields.items()]
-        np.save(file := io.BytesIO(), np.array(tuple(fields.values()), layout))
-        path.write_bytes(file.getbuffer())
+        layout = [(name, value.dtype.str, value.shape) for name, value in fields.items()]
+        write_array_header_1_0(header := io.BytesIO(), {"descr": layout, "fortran_order": False, "shape": ()})
+        return b"".join([header.getvalue(), *(value.tobytes() for value in fields.values())])
 
     @classmethod
-    def load(cls, path: Path) -> "Trace":
-        record = np.load(path)
+    def load(cls, path: Path, at: int) -> "Trace":
+        with path.open("rb") as file:
+            file.seek(at)
+            record = read_array(file)
         outline_s, detail_s = (tuple(record[name].tolist()) for name in ("outline_s", "detail_s"))
         return cls(record["outline_a"], outline_s, record["detail_a"], detail_s)
 
 
 def _extremes(samples: Samples, bins: int) -> Samples:
-    edges = np.linspace(0, len(samples), min(bins, len(samples)), endpoint=False).astype(int)
-    return np.stack([np.minimum.reduceat(samples, edges), np.maximum.reduceat(samples, edges)], axis=1)
+    bins = min(bins, len(samples))
+    edges = np.arange(bins) * len(samples) // bins
+    return np.array([np.minimum.reduceat(samples, edges), np.maximum.reduceat(samples, edges)]).T

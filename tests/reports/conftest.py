@@ -8,6 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from hil.cli import main
@@ -33,6 +34,17 @@ class Ran:
     @property
     def shots(self):
         return [json.loads(line) for line in (self.folder / "shots.jsonl").read_bytes().splitlines()]
+
+    @property
+    def evidence(self):
+        """Each shot with its trace itself, in place of where that lies."""
+        found = []
+        for shot in self.shots:
+            name, at = shot.pop("trace"), shot.pop("trace_at")
+            with (self.folder / name).open("rb") as file:
+                file.seek(at)
+                found.append((json.dumps(shot), np.load(file).tobytes()))
+        return sorted(found)
 
 
 class Project:

@@ -1,7 +1,5 @@
 """A run that is cut short loses no shot, never passes, and can be continued."""
 
-import json
-
 import pytest
 
 from hil.results.folder import RunFolder
@@ -25,7 +23,7 @@ def test_resuming_gives_the_shots_of_an_unbroken_run(project, passed, hil, pdf_t
 
     resumed = project.resume(broken.folder, "-n", workers)
     assert (resumed.status, resumed.run["verdict"], len(resumed.run["resumed_at"])) == (0, "pass", 1)
-    assert sorted(map(json.dumps, resumed.shots)) == sorted(map(json.dumps, passed.shots))
+    assert resumed.evidence == passed.evidence
     assert len(project.replays()) == 15 + 1
     assert hil("verify", resumed.folder)[0] == 0
     assert "was interrupted, and resumed" in " ".join(pdf_text(resumed.folder / "report.pdf"))

@@ -30,7 +30,7 @@ def test_the_manifest_is_what_sha256sum_writes(passed, copy_of):
 def test_one_changed_byte_in_any_file_fails(passed, copy_of, hil):
     folder, rng = copy_of(passed), random.Random(1)
     files = [path for path in folder.rglob("*") if path.is_file()]
-    assert len(files) >= 15 + 8
+    assert len(files) == 10
     for path in files:
         whole = path.read_bytes()
         # In the manifest also a hash's letter case, its separator and the last line end.
