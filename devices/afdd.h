@@ -1,4 +1,4 @@
-/* What afdd-hil calls in a `native` device's shared library. See docs/devices-c.md. */
+/* What afdd-hil calls in a `native` device's shared library. See docs/devices.md#your-c-code. */
 #ifndef AFDD_H
 #define AFDD_H
 

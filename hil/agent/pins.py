@@ -47,7 +47,7 @@ class Mcc118:
 
 
 class Spi:
-    """A converter behind a bridge that clocks it into a FIFO, in codes. docs/devices-pi.md has the bridge's frame."""
+    """Codes from a bridge that clocks a converter into a FIFO: see docs/devices.md#the-boards-own-converter."""
 
     MAX_WORDS = 2047  # with the header, the 4096 bytes that spidev allows in a transfer
     MAX_DRAINING_READS = 1000

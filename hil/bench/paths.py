@@ -54,7 +54,7 @@ class Path:
 
 def terminals_of(device: DeviceFile, emulated: bool) -> Terminals:
     if device.terminals is None and not emulated:
-        raise InputError(f"{device.path}: a bench with instruments needs a [terminals] table: see docs/bench-wiring.md")
+        raise InputError(f"{device.path}: a bench with instruments needs a [terminals] table: see docs/bench.md#wiring")
     return device.terminals or EMULATED_TERMINALS
 
 

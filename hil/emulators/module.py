@@ -20,7 +20,7 @@ from hil.waveform import Samples
 if TYPE_CHECKING:
     from hil.duts.stm32 import Stm32File
 
-# Spelt out as a firmware author would, from docs/devices-stm32.md.
+# Spelt out as a firmware author would, from docs/devices.md#the-register-map.
 COMMAND, STREAM_CONTROL, STREAM_STATUS, STREAM_SAMPLES = 0x20, 0x100, 0x101, 0x108
 RESET, SELF_TEST, START, END = 1, 2, 1, 2
 STATE = struct.Struct(">HHHHIII")  # command, ready, latch, self-test, samples, overruns, trips

@@ -134,7 +134,7 @@ def test_the_shipped_benches_load_and_name_only_loopback():
 
 
 def test_the_driver_on_the_docs_page_works_from_outside_the_package(tmp_path):
-    page = (lab.ROOT / "docs/bench-drivers.md").read_text(encoding="utf-8")
+    page = (lab.ROOT / "docs/bench.md").read_text(encoding="utf-8")
     (tmp_path / "my_supply.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], encoding="utf-8")
     with closing(Rack(load_bench(lab.write_bench(tmp_path)), lab.device(), tmp_path)) as rack:
         rack.plug()

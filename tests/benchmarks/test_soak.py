@@ -41,7 +41,7 @@ def connect_badly(rack, rig):
 
 Rack.connect = connect_badly
 """
-# The fault, the device's delay, and the exit statuses that docs/nightly.md allows. The limit is 0.5 s.
+# The fault, the device's delay, and the exit statuses that docs/reports.md#nightly-runs allows. The limit is 0.5 s.
 NIGHTS = [
     ("none", 0.2, {0}),
     ("late", 0.6, {1}),
