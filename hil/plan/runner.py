@@ -1,9 +1,11 @@
 """Plays a plan's cases on an open bench, and records each shot before the next begins."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
+from itertools import islice
 from typing import Any
 
 from hil.bench.bench import Bench
@@ -20,6 +22,8 @@ from hil.results.resume import last_word
 from hil.results.signals import Signals
 from hil.results.trace import Trace
 
+AHEAD = 2  # stimuli in the making, each on a thread: a large circuit takes longer to solve than to play
+
 
 class Runner:
     def __init__(self, plan: Plan, bench: Bench, folder: RunFolder, *, keep_failures: bool = False) -> None:
@@ -30,7 +34,7 @@ class Runner:
         self.excluded = {case: exclusion.reason for exclusion in run.exclusions for case in exclusion.cases}
         self.earlier = last_word(shots) if run.resumed_at else {}
         self.recorder = Recorder(folder)
-        self.maker = ThreadPoolExecutor(1, "stimulus")
+        self.maker = ThreadPoolExecutor(AHEAD, "stimulus")
         self.coming: dict[tuple[str, int], Future[Stimulus]] = {}
 
     def play(
@@ -52,9 +56,7 @@ class Runner:
         for place, repeat in enumerate(due, 1):
             coming = self.coming.pop((case.id, repeat), None)
             made = coming.result if coming else cache(partial(self._make, case, repeat))
-            for stale in self.coming.values():
-                stale.cancel()
-            self.coming = self._ahead(case, due[place:], then, only)
+            self._make_ahead(islice(self._following(case, due[place:], then, only), AHEAD))
             shots[repeat] = self._attempts(case, made, repeat, node_id=node_id, replay=replay(repeat))
         return [shots[repeat] for repeat in sorted(shots)]
 
@@ -70,15 +72,22 @@ class Runner:
     def _due(self, entry: Entry, only: int | None) -> list[int]:
         return [repeat for repeat in _repeats(entry, only) if not self._settled(entry, repeat)]
 
-    def _ahead(
+    def _following(
         self, case: Case, left: Sequence[int], then: Entry | None, only: int | None
-    ) -> dict[tuple[str, int], Future[Stimulus]]:
-        if not left and then and then.id not in self.excluded:
-            try:
-                case, left = self.plan.case(then), self._due(then, only)
-            except HilError:  # its own test will say so
-                return {}
-        return {(case.id, left[0]): self.maker.submit(self._make, case, left[0])} if left and not case.waiver else {}
+    ) -> Iterator[tuple[Case, int]]:
+        yield from ((case, repeat) for repeat in left)
+        if then and then.id not in self.excluded:
+            with suppress(HilError):  # its own test will say so
+                if not (case := self.plan.case(then)).waiver:
+                    yield from ((case, repeat) for repeat in self._due(then, only))
+
+    def _make_ahead(self, shots: Iterable[tuple[Case, int]]) -> None:
+        stale, self.coming = self.coming, {}
+        for case, repeat in shots:
+            key = (case.id, repeat)
+            self.coming[key] = stale.pop(key, None) or self.maker.submit(self._make, case, repeat)
+        for future in stale.values():
+            future.cancel()
 
     def _make(self, case: Case, repeat: int) -> Stimulus:
         return make_stimulus(case, shot_seed(self.seed, case.id, repeat), self.device)
