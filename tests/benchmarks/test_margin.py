@@ -10,6 +10,6 @@ def test_two_workers_beside_one(tmp_path):
 
 def test_memory_from_1000_shots_to_10000(write_device, tmp_path):
     words = ["hil", "margin", "--dut", write_device(detectors.MISSES_ONE_IN_TEN), "-k", "9.9.3.1", "--out", tmp_path]
-    few, many = (cost(*words, "--shots", shots // 2, "-n", 1, status=1) for shots in (1000, 10_000))
+    few, many = (cost(*words, "--shots", shots // 2, "-n", 1, statuses=(1,)) for shots in (1000, 10_000))
     print(f"\npeak memory: {few.peak_mb:.0f} MB at 1,000 shots, {many.peak_mb / few.peak_mb:.2f}x that at 10,000")
     assert many.peak_mb < 1.1 * few.peak_mb

@@ -50,7 +50,7 @@ def test_ten_million_rows_beside_pandas(tmp_path, rate_hz):
 def test_a_file_past_the_limit_is_refused_at_once(tmp_path):
     with (path := tmp_path / "huge.csv").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
-    refused = cost("hil", "inspect", path, status=2, times=3)
+    refused = cost("hil", "inspect", path, statuses=(2,), times=3)
     small = cost("hil", "inspect", scope_file(tmp_path / "small.csv", 1000, 10_000), times=3)
     print(f"\nrefused in {refused.wall_s:.2f} s, {refused.wall_s / small.wall_s:.2f}x the time of 1,000 rows")
     assert refused.wall_s <= 1.5 * small.wall_s

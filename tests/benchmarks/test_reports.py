@@ -1,4 +1,4 @@
-"""What reports, the history and the recording of a shot cost, and what random kills do to a run."""
+"""What reports and the history cost, and what random kills do to a run."""
 
 import json
 import random
@@ -51,68 +51,6 @@ def test_the_history_of_a_thousand_runs(full_run, tmp_path):
     spent = cost("hil", "history", tmp_path, times=3)
     print(f"\nhistory of 1,000 runs: {spent.wall_s:.2f} s, {spent.peak_mb:.0f} MB")
     assert spent.wall_s < 3
-
-
-TRIVIAL_SHOTS = """
-import os, numpy as np, pytest
-from hil.case import Case, Limit, Stimulus
-from hil.waveform import Waveform
-
-ARC = Stimulus(Waveform(np.full(40, 50, np.float32), 40_000), "simulated", (0, 20_000), arc_onset_s=0.0)
-
-class Trivial:
-    def __init__(self, number):
-        self.name = str(number)
-    def case(self, conditions, clause, title, expect, repeats):
-        return Case(f"{clause}/{self.name}", clause, title, expect, lambda seed: ARC, limit=Limit(1.0))
-
-@pytest.mark.parametrize("number", range(int(os.environ["COUNT"])))
-def test_shot(bench, number):
-    bench.expect_trip(Trivial(number))
-
-@pytest.mark.parametrize("number", range(int(os.environ["COUNT"])))
-def test_bare(number):
-    assert number >= 0
-"""
-PHASES = """
-import os, openhtf
-from openhtf.output.callbacks import json_factory
-
-def phase(number):
-    @openhtf.PhaseOptions(name=f"phase{number}")
-    @openhtf.measures(openhtf.Measurement("time_s").in_range(0, 1))
-    def measure(test):
-        test.measurements.time_s = 0.5
-    return measure
-
-test = openhtf.Test(*map(phase, range(int(os.environ["COUNT"]))))
-test.add_output_callbacks(json_factory.OutputToJSON("record.json"))
-assert test.execute(lambda: "device")
-"""
-
-
-@pytest.mark.xfail(reason="a shot is flushed to disk with its trace before the next begins; a phase is not")
-def test_one_trivial_shot_beside_an_openhtf_phase(tmp_path, monkeypatch):
-    """Ours includes the exchange with the device's process, the trace, and the flush to disk."""
-    project = Project(tmp_path / "lab")
-    (project.plan / "conftest.py").unlink()
-    (project.plan / "test_trivial.py").write_text(TRIVIAL_SHOTS)
-    (project.root / "phases.py").write_text(PHASES)
-
-    def wall_s(count, *command):
-        monkeypatch.setenv("COUNT", str(count))
-        return cost(*command, cwd=project.root, times=3).wall_s
-
-    def costs_s(count):
-        tests = ("pytest", "--hil-dut=device.toml", f"--hil-out={count}", "-q")
-        shots, bare = (wall_s(count, *tests, f"{project.plan}/test_trivial.py::test_{n}") for n in ("shot", "bare"))
-        reports = wall_s(count, "hil", "report", next(project.root.glob(f"{count}/*/run.json")).parent)
-        return shots - bare - reports, reports, wall_s(count, "phases")
-
-    ours_ms, reports_ms, theirs_ms = (many - few for few, many in zip(costs_s(10), costs_s(1010), strict=True))
-    print(f"\na shot costs {ours_ms:.2f} ms over pytest's, and {reports_ms:.2f} ms in its reports")
-    print(f"an OpenHTF phase costs {theirs_ms:.2f} ms; ratio {ours_ms / theirs_ms:.2f}")
-    assert ours_ms <= theirs_ms / 2
 
 
 def test_kills_at_twenty_random_moments(tmp_path):

@@ -1,4 +1,4 @@
-"""Times whole commands, and prints a ratio beside its target."""
+"""Times whole commands and single calls."""
 
 import subprocess
 import sys
@@ -22,13 +22,13 @@ class Cost:
     peak_mb: float  # of its largest process
 
 
-def cost(*command, cwd=ROOT, times=1, status=0):
+def cost(*command, cwd=ROOT, times=1, statuses=(0,)):
     """The fastest of several runs of `python -m ...`."""
     costs = []
     for _ in range(times):
         words = [sys.executable, "-c", MEASURE, sys.executable, "-m", *map(str, command)]
         wall_s, peak_mb, ended = subprocess.check_output(words, cwd=cwd, text=True).split()
-        assert int(ended) == status, command
+        assert int(ended) in statuses, command
         costs.append(Cost(float(wall_s), float(peak_mb)))
     return min(costs)
 
