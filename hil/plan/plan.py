@@ -9,6 +9,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any, Literal, Protocol
 
+from hil.bench.bench import Reason
 from hil.case import Case, Expect
 from hil.circuit.loads import read_load
 from hil.config import File, load
@@ -42,7 +43,7 @@ class PlanFile(File):
     cases: Literal["standard", "recordings", "household"] = "standard"  # only the standard's can show conformity
     arc_source: ArcSource = "cable"
     device: str = "devices/reference.toml"  # in the project; tested unless the user names another
-    exclusions: dict[str, str] = {}  # a clause, or the start of a case's id -> the reason
+    exclusions: dict[str, Reason] = {}  # a clause, or the start of a case's id -> the reason
 
 
 @dataclass(frozen=True)

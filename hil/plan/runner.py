@@ -85,7 +85,7 @@ class Runner:
         stale, self.coming = self.coming, {}
         for case, repeat in shots:
             key = (case.id, repeat)
-            self.coming[key] = stale.pop(key, None) or self.maker.submit(self._make, case, repeat)
+            self.coming[key] = stale.pop(key) if key in stale else self.maker.submit(self._make, case, repeat)
         for future in stale.values():
             future.cancel()
 

@@ -1,9 +1,10 @@
 """The pytest plugin's entry point. It loads in every run, so it only declares options until a test needs a bench."""
 
 import os
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pytest
 
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
 DEFAULT_SEED = 62606
 MARKER = "hil_clause"
 START = pytest.StashKey[tuple[str, str]]()
+
+T = TypeVar("T")
 
 
 def clause(number: str) -> pytest.MarkDecorator:
@@ -44,17 +47,25 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if marker := metafunc.definition.get_closest_marker(MARKER):
-        from hil.plugin.session import session_of
+        from hil.plugin.session import Session
 
-        session_of(metafunc.config).parametrize(metafunc, marker.args[0])
+        the(Session, metafunc.config).parametrize(metafunc, marker.args[0])
 
 
 @pytest.fixture
 def bench(request: pytest.FixtureRequest) -> "BenchFixture":
     """The bench of --hil-bench, with the device of --hil-dut on it."""
-    from hil.plugin.session import session_of
+    from hil.plugin.session import Session
 
-    return session_of(request.config).fixture(request.node)
+    return the(Session, request.config).fixture(request.node)
+
+
+def the(kind: Callable[[pytest.Config], T], config: pytest.Config) -> T:
+    """This run's one plugin of that class, registered when it is first asked for."""
+    name = kind.__module__
+    if not config.pluginmanager.has_plugin(name):
+        config.pluginmanager.register(kind(config), name)
+    return cast(T, config.pluginmanager.get_plugin(name))
 
 
 def path_option(config: pytest.Config, name: str) -> Path | None:
@@ -80,10 +91,10 @@ class _Lookout:
         if (repeat := self.config.option.hil_repeat) is not None and repeat < 1:
             raise pytest.UsageError(f"--hil-repeat is {repeat}; repeats count from 1")
         if path := path_option(self.config, "resume"):
-            from hil.plugin.closing import closing_of
+            from hil.plugin.closing import Closing
 
             try:
-                closing_of(self.config).hold_for_resuming(path)
+                the(Closing, self.config).hold_for_resuming(path)
             except (HilError, OSError) as error:
                 raise pytest.UsageError(str(error)) from None
 
@@ -94,6 +105,6 @@ class _Lookout:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         if hasattr(report, "hil"):
-            from hil.plugin.closing import closing_of
+            from hil.plugin.closing import Closing
 
-            closing_of(self.config).note(report)
+            the(Closing, self.config).note(report)

@@ -20,14 +20,6 @@ LABELS = {"inconclusive": ("I", "INCONCLUSIVE"), "error": ("E", "ERROR")}
 FILTERS = ("keyword", "markexpr", "deselect", "lf", "stepwise", "ignore_glob", "setuponly", "hil_repeat")
 
 
-def closing_of(config: pytest.Config) -> "Closing":
-    closing = config.pluginmanager.get_plugin("hil-closing")
-    if closing is None:
-        config.pluginmanager.register(closing := Closing(config), "hil-closing")
-    assert isinstance(closing, Closing)
-    return closing
-
-
 @dataclass
 class _Open:
     """A run that this process must end."""

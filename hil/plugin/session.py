@@ -1,9 +1,10 @@
 """The pytest process that plays shots: its plans, its one open bench and a runner for each plan."""
 
+import gc
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,8 @@ from hil.plan.attempts import fault_of
 from hil.plan.plan import Entry, Plan, default_device
 from hil.plan.run_record import run_record
 from hil.plan.runner import Runner
-from hil.plugin import DEFAULT_SEED, MARKER, path_option, start_of
-from hil.plugin.closing import closing_of
+from hil.plugin import DEFAULT_SEED, MARKER, path_option, start_of, the
+from hil.plugin.closing import Closing
 from hil.plugin.fixture import BenchFixture
 from hil.plugin.parameters import Cases, following, parametrize
 from hil.project import Project
@@ -31,14 +32,6 @@ REPLAYED_OPTIONS = ("dut", "bench", "recordings")
 FIXTURE = pytest.StashKey[BenchFixture]()
 
 
-def session_of(config: pytest.Config) -> "Session":
-    session = config.pluginmanager.get_plugin("hil-session")
-    if session is None:
-        config.pluginmanager.register(session := Session(config), "hil-session")
-    assert isinstance(session, Session)
-    return session
-
-
 class Session:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
@@ -50,6 +43,9 @@ class Session:
         self.following: dict[str, Entry] = {}
         self.refusal: str | None = None
         self.plan_folder = cache(_plan_folder)
+        # Full collections among all that numba and reportlab load would take a tenth of a short run.
+        config.add_cleanup(partial(gc.set_threshold, *gc.get_threshold()))
+        gc.set_threshold(*gc.get_threshold()[:2], 100)
 
     @cached_property
     def project(self) -> Project:
@@ -156,7 +152,7 @@ class Session:
         else:
             folder.begin(run, letterhead)
         if not self.is_worker:
-            closing_of(self.config).take(str(path), str(self.laboratory_file))
+            the(Closing, self.config).take(str(path), str(self.laboratory_file))
         return Runner(plan, self.bench, folder, keep_failures=self.config.option.hil_keep_failures)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
