@@ -12,6 +12,7 @@ from hil.bench.deadline import wait_until, within
 from hil.bench.roles import Switch
 from hil.config import RelativePath, Section
 from hil.errors import BenchError, InputError
+from hil.shell import located
 
 TERMINAL = ("CONIN$", "CONOUT$") if os.name == "nt" else ("/dev/tty", "/dev/tty")  # pytest captures the usual streams
 
@@ -55,7 +56,11 @@ class Action(Section):
     def _run(self, words: list[str]) -> None:
         try:
             done = subprocess.run(
-                words, cwd=self.folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=self.timeout_s
+                located(words, self.folder),
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=self.timeout_s,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise BenchError(f"`{' '.join(words)}` did not run to its end: {error}") from error

@@ -14,6 +14,7 @@ from pydantic import Field, PositiveFloat
 
 from hil.config import RelativePath, Section
 from hil.errors import DeviceError, InputError
+from hil.shell import command_line
 
 TRANSFER_TIMEOUT_S = 300.0
 KEEPALIVE_S = 5
@@ -156,7 +157,7 @@ class Connection:
         if isinstance(error, DeviceError):
             return DeviceError(str(error))
         if isinstance(error, paramiko.BadHostKeyException):
-            remedy = f"run `{shlex.join(['ssh-keygen', '-f', str(ssh.known_hosts), '-R', str(ssh)])}`"
+            remedy = f"run `{command_line(['ssh-keygen', '-f', str(ssh.known_hosts), '-R', str(ssh)])}`"
             return _changed(ssh, error.key, error.expected_key.fingerprint, remedy)
         if isinstance(error, InvalidHostKey):
             return DeviceError(f"{ssh.known_hosts} has a line that is no plain host key: give `ssh.host_key` instead")
