@@ -113,8 +113,7 @@ class Night:
         log = self.folder / "logs" / f"{plan.name}-{which}.log"
         played = play(self.file, [str(plan)], options, self.folder, log)
         if not played.folder:
-            fault = "bench" if played.ended.status is None or played.ended.status < 0 else "input"
-            fault, why = played.refusal or (fault, str(played.ended))
+            fault, why = played.refusal or ("bench" if played.cut_short else "input", str(played.ended))
             self._say(f"{plan.name} could not start: {why}", BY_FAULT[fault])
             return None
         run, shots = RunFolder(played.folder).read()
@@ -160,7 +159,8 @@ class Night:
         if self.failures:
             (self.folder / "triage.pdf").write_bytes(triage_pdf(self.failures, self.folder.name))
             self._say("Each failure's signals are plotted in triage.pdf")
-        (self.folder / NIGHT).write_text(Outcome(status=self.status, good=self.good).model_dump_json(indent=1))
+        outcome = Outcome(status=self.status, good=self.good)
+        (self.folder / NIGHT).write_text(outcome.model_dump_json(indent=1), encoding="utf-8")
         archive.thin(self.file.out, self.file.keep_nights)
         if runs := read_history(self.file.out)[0]:
             (self.file.out / "history.html").write_bytes(trend_page(series_of(runs)))

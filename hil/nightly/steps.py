@@ -12,9 +12,11 @@ from xml.etree import ElementTree
 from hil.nightly.settings import NightlyFile
 from hil.report.publish import PDF, report_again
 from hil.results.folder import RUN, RunFolder
+from hil.shell import located
 
 STOPPING_S = 5.0
 GRACE_S = 60.0  # for a stopped run to make its bench safe and write its report
+USAGE_ERROR = 4  # pytest's exit status when it refuses to begin
 HIL = (sys.executable, "-m", "hil")
 
 
@@ -32,9 +34,10 @@ class Ended:
 
 def execute(command: Sequence[str], cwd: Path, log: Path, timeout_s: float, stdin: Path | None = None) -> Ended:
     log.parent.mkdir(exist_ok=True)
+    env = os.environ | {"PYTHONIOENCODING": "utf-8"}  # as the log is read
     with log.open("wb") as output, (stdin or Path(os.devnull)).open("rb") as given:
         try:
-            child = subprocess.Popen(command, cwd=cwd, stdin=given, stdout=output, stderr=output)
+            child = subprocess.Popen(located(command, cwd), cwd=cwd, env=env, stdin=given, stdout=output, stderr=output)
         except OSError as error:
             output.write(f"{command[0]}: {error.strerror}".encode())
             return Ended(127, log)
@@ -58,6 +61,7 @@ def execute(command: Sequence[str], cwd: Path, log: Path, timeout_s: float, stdi
 @dataclass(frozen=True)
 class Played:
     ended: Ended
+    cut_short: bool  # it was stopped, was killed or crashed
     folder: Path | None  # None if the run could not start
     refusal: tuple[str, str] | None  # then whose fault that was, and what it was
 
@@ -68,12 +72,14 @@ def play(file: NightlyFile, tests: Sequence[str], options: Sequence[str], out: P
     command = [sys.executable, "-m", "pytest", *tests, *options, f"--hil-out={out}", f"--junitxml={junit}"]
     command += ["-p", "no:cacheprovider", *file.options("dut", "bench", "lab", "recordings", prefix="--hil-")]
     ended = execute(command, log.parent, log, file.timeout_s)
-    if file.bench and (ended.status is None or ended.status < 0):
+    # On Windows a kill or a crash has a status like any other, so the sign is that pytest never wrote its last file.
+    cut_short = ended.status is None or ended.status < 0 or not (junit.exists() or ended.status == USAGE_ERROR)
+    if file.bench and cut_short:
         execute([*HIL, "safe", *file.options("bench", prefix="--")], log.parent, log.with_suffix(".safe.log"), GRACE_S)
     folder = next((path.parent for path in set(out.glob(f"*/{RUN}")) - before), None)
     if folder and not (folder / PDF).exists():
         report_again(RunFolder(folder))
-    return Played(ended, folder, None if folder else _refusal(junit))
+    return Played(ended, cut_short, folder, None if folder else _refusal(junit))
 
 
 def _refusal(junit: Path) -> tuple[str, str] | None:

@@ -87,6 +87,15 @@ def test_a_broken_bench_is_not_a_regression(night, passed, monkeypatch, trouble)
     assert len(list(folder.glob("*/report.pdf"))) == 1
 
 
+def test_the_bench_is_made_safe_after_a_crash_that_no_signal_marks(project, night):
+    """As every kill and crash is on Windows."""
+    with (project.root / "testplans/small/conftest.py").open("a") as file:
+        file.write("def pytest_collection(): os._exit(1)\n")
+    status, told, folder = night(bench=str(SHIPPED / "fixtures/benches/virtual.toml"))
+    assert (status, told.partition(":")[0]) == (3, "BENCH BROKEN")
+    assert "switched off" in (folder / "logs/small-fixed.safe.log").read_text()
+
+
 def test_firmware_that_cannot_start_is_a_regression(project, night):
     (project.root / "detector.py").write_text("raise MemoryError")
     status, told, _ = night()
