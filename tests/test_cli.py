@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -30,6 +31,12 @@ def test_init_writes_a_project_whose_edits_count_and_never_overwrites(tmp_path, 
     assert main(["init", str(project)]) == 0
     run = run_plan("testplans/iec62606", "-k", "sudden and 10A", cwd=project)
     assert [round(shot["arc_onset_s"], 2) for shot in run.shots] == [0.9] * 3
+
+
+def test_output_is_utf_8_whatever_the_code_page(tmp_path):
+    env = os.environ | {"PYTHONIOENCODING": "cp1252"}  # what a pipe gets on Windows
+    done = subprocess.run([sys.executable, "-m", "hil", "init", "试验 Ω"], cwd=tmp_path, env=env, capture_output=True)
+    assert (done.returncode, done.stdout.decode().partition(":")[0]) == (0, "试验 Ω")
 
 
 def test_help_imports_nothing_heavy():

@@ -6,6 +6,7 @@ status. It imports what it needs inside `run`, so that `hil --help` loads nothin
 
 import argparse
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -18,6 +19,9 @@ INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # on Windows a pipe or a file would get a code page that has no Ω
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="hil",
         description="Test arc fault detection devices. The main job is `pytest testplans/iec62606`.",

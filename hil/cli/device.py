@@ -13,20 +13,19 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     import sys
-    import tempfile
     from contextlib import closing
 
-    from hil.duts.device import load_device
+    from hil.duts.device import load_device, scratch_folder
     from hil.errors import HilError
 
     file = load_device(args.file)
-    with tempfile.TemporaryDirectory() as logs:
+    with scratch_folder() as logs:
         try:
-            with closing(file.open(Path(logs))) as device:
+            with closing(file.open(logs)) as device:
                 facts = {"name": file.name, "kind": file.kind, **device.identity()}
         except HilError as error:
             if "logs/device.log" in str(error):  # there is no run folder to keep it in
-                print(Path(logs, "device.log").read_text(encoding="utf-8", errors="replace"), end="", file=sys.stderr)
+                print((logs / "device.log").read_text(encoding="utf-8", errors="replace"), end="", file=sys.stderr)
             raise
     for name, fact in facts.items():
         print(f"{name:{max(map(len, facts))}}  {fact}")

@@ -13,12 +13,11 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import tempfile
 
     from hil.bench.bench import load_bench
     from hil.bench.doctor import examine
     from hil.bench.instruments import InstrumentsFile
-    from hil.duts.device import load_device
+    from hil.duts.device import load_device, scratch_folder
     from hil.errors import BenchError
     from hil.project import Project
 
@@ -29,9 +28,9 @@ def run(args: argparse.Namespace) -> int:
     device = load_device(args.dut or Project.around(Path.cwd()).find("devices/reference.toml"))
     print(f"{file.name}, with {device.name}" + ("" if args.dut else " (name your own with --dut)"))
     fit = True
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         try:
-            for finding in examine(file, device, args.logs or Path(scratch)):
+            for finding in examine(file, device, args.logs or scratch):
                 print(f"{'ok' if finding.sound else 'FIX':4}{finding.check:12} {finding.text}", flush=True)
                 fit &= finding.sound
         except BenchError as error:

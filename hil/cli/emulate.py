@@ -13,7 +13,6 @@ def arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    import tempfile
     import time
     from contextlib import ExitStack, closing, suppress
 
@@ -23,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     from hil.bench.instruments import InstrumentsFile, RackSettings
     from hil.bench.signals import ending_by_exception
     from hil.config import read_toml
-    from hil.duts.device import load_device
+    from hil.duts.device import load_device, scratch_folder
     from hil.emulators.rack import Rack
     from hil.errors import InputError
     from hil.project import Project
@@ -42,7 +41,7 @@ def run(args: argparse.Namespace) -> int:
         file = file.model_copy(update={"rack": (file.rack or RackSettings()).model_copy(update={"real_time": True})})
 
     with suppress(KeyboardInterrupt), ending_by_exception(), ExitStack() as stack:
-        logs = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        logs = stack.enter_context(scratch_folder())
         rack = stack.enter_context(closing(Rack(file, device, logs)))
         rack.plug()
         keys = read_toml(path)

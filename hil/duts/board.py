@@ -1,6 +1,7 @@
 """Our folder on a board: the files sent to it, and the one process that we run there."""
 
 import hashlib
+import sys
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
@@ -38,13 +39,13 @@ class Board:
         return output
 
     def send(self, files: Mapping[PurePosixPath, Path]) -> None:
-        """Each to its place under our folder, with its permissions."""
+        """Each to its place under our folder, with its permissions. Windows cannot say which are programs."""
         folders = {quote(str((self.folder / place).parent)) for place in files}
         self.must(f"mkdir -p -- {' '.join(folders or ['.'])}", "making folders")
         with self.connection.files("sending files") as sftp:
             for place, path in files.items():
                 sftp.put(str(path), str(self.folder / place))
-                sftp.chmod(str(self.folder / place), path.stat().st_mode & 0o755)
+                sftp.chmod(str(self.folder / place), 0o755 if sys.platform == "win32" else path.stat().st_mode & 0o755)
 
     def fetch(self, name: str) -> None:
         """Into the run's logs. One that is missing is noted there."""
@@ -54,7 +55,7 @@ class Board:
             try:
                 sftp.get(str(self.folder / name), str(target), prefetch=False)
             except (FileNotFoundError, PermissionError) as error:
-                target.write_text(f"not fetched: {error.strerror}\n")
+                target.write_text(f"not fetched: {error.strerror}\n", encoding="utf-8")
 
     def launch(self, script: str) -> "Remote":
         """sshd makes it the leader of a process group. If it execs, it must keep `mark` in its command line."""

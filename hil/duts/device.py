@@ -113,7 +113,8 @@ class DeviceFile(File):
 def load_device(path: Path) -> DeviceFile:
     keys = read_toml(path)
     if (kind := str(keys.get("kind")).lower()) not in KINDS:
-        raise InputError(f"{path}: `kind` is {keys.get('kind')!r}; expected one of {', '.join(KINDS)}")
+        given = repr(keys["kind"]) if "kind" in keys else "missing"
+        raise InputError(f"{path}: `kind` is {given}; expected one of {', '.join(KINDS)}")
     file: DeviceFile = validate(importlib.import_module(f"hil.duts.{kind}").FILE, keys | {"kind": kind}, path)
     file._path = path.absolute()
     return file
@@ -136,6 +137,13 @@ def claimed(what: str, wait_s: float = 0.0) -> Iterator[None]:
         raise InputError(f"{what} is in use by another run or worker: wait for it, and leave out -n") from None
     with held:
         yield
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """For a device's library or logs. Windows cannot delete them while the process that had them is still dying."""
+    with tempfile.TemporaryDirectory(prefix="afdd-hil-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
 
 
 def agree(witness: str, latched: bool, tripped: bool) -> None:

@@ -2,9 +2,7 @@
 
 import os
 import re
-import shlex
 import subprocess
-import tempfile
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -14,10 +12,11 @@ from pydantic import model_validator
 
 from hil.agent.detector import named_files
 from hil.config import RelativePath
-from hil.duts.device import Device, DeviceFile, claimed, file_hashes
+from hil.duts.device import Device, DeviceFile, claimed, file_hashes, scratch_folder
 from hil.duts.hosted import HostedDevice
 from hil.duts.python import Child, kill_tree
 from hil.errors import DeviceError, InputError
+from hil.shell import command_line
 
 BUILD_TIMEOUT_S = 600.0
 PLACEHOLDER = "{library}"
@@ -51,7 +50,7 @@ class NativeDevice(HostedDevice):
                 library = file.library
                 building.enter_context(claimed(str(library.resolve()), BUILD_TIMEOUT_S))  # workers build in turn
             else:
-                folder = Path(opened.enter_context(tempfile.TemporaryDirectory(prefix="afdd-hil-")))
+                folder = opened.enter_context(scratch_folder())
                 library = folder / f"{file.path.stem}.{'dll' if os.name == 'nt' else 'so'}"
             self.sources = _build(file.build, file.path.parent, library, log_folder) if file.build else {}
             if not library.is_file():
@@ -76,12 +75,11 @@ class NativeDevice(HostedDevice):
 
 def _build(command: str, folder: Path, library: Path, log_folder: Path) -> dict[str, str]:
     """Returns the hashes of the files that the command names."""
-    quoted = subprocess.list2cmdline([library]) if os.name == "nt" else shlex.quote(str(library))
     log_folder.mkdir(parents=True, exist_ok=True)
     with (log_folder / "build.log").open("a+b") as log:
         start = log.tell()
         child = subprocess.Popen(
-            command.replace(PLACEHOLDER, quoted),
+            command.replace(PLACEHOLDER, command_line([str(library)])),
             shell=True,
             cwd=folder,
             stdin=subprocess.DEVNULL,

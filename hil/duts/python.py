@@ -37,6 +37,7 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=log,
                 cwd=folder,
+                env=os.environ | {"PYTHONIOENCODING": "utf-8:backslashreplace"},  # so that no print can fail a shot
                 start_new_session=True,
             )
         assert self.child.stdin and self.child.stdout
@@ -44,12 +45,13 @@ class Child:
 
     def stop(self) -> str:
         status = kill_tree(self.child)
-        how = f"exit status {status}" if status >= 0 else signal.strsignal(-status)
+        number = f"0x{status:X}" if status > 255 else status  # as Windows lists its own, such as 0xC0000005
+        how = f"exit status {number}" if status >= 0 else signal.strsignal(-status)
         return f"crashed ({how}); see logs/device.log"
 
 
 def kill_tree(child: "subprocess.Popen[bytes]") -> int:
-    """Ends a child that leads its own session, with all that it started. Returns its exit status."""
+    """Ends a child that leads its own session and, except on Windows, all that it started. Returns its status."""
     if sys.platform == "win32":
         child.kill()
     else:

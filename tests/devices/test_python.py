@@ -34,6 +34,12 @@ def test_only_an_index_in_the_block_is_a_trip(open_device, logs):
     assert "chatter\nmore chatter" in (logs / "device.log").read_text()
 
 
+def test_what_a_detector_prints_is_logged_whatever_the_code_page(open_device, logs, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")  # what a log gets on Windows
+    assert open_device(RETURNS.replace('"chatter"', r'"5 \u03a9"')).play(current(at=0, value=7)).trip_index == 7
+    assert "5 Ω" in (logs / "device.log").read_text(encoding="utf-8")
+
+
 def test_a_block_shows_nothing_of_what_is_to_come(open_device):
     source = """
     class Detector:
