@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Mapping
-from multiprocessing.connection import Connection, Listener
+from multiprocessing.connection import Listener
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,7 @@ class Leads:
         # An abstract socket, since a path in a temporary folder can be too long for one.
         self.address = f"\0afdd-hil-{secrets.token_hex(8)}"
         self.file, self.listener = file, Listener(self.address)
-        self.agent: Connection | None = None
+        self.agent: Any = None  # its connection
 
     @property
     def pins(self) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -23,6 +23,8 @@ COUNT_AT = {WRITE: 6, READ_WRITE: 10}  # where an RTU request gives the number o
 
 
 class ModbusServer:
+    master: int  # of the pseudo-terminal
+
     def __init__(self, module: Module, modbus: Modbus) -> None:
         self.module, self.unit, self.opened = module, modbus.unit, ExitStack()
         serve: Callable[[], None]

@@ -5,6 +5,7 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 from contextlib import suppress
@@ -46,7 +47,7 @@ class Sshd:
         program = shutil.which("sshd", path=os.pathsep.join([*os.get_exec_path(), "/usr/sbin"]))
         if program is None or not Path("/proc/self").exists():
             raise InputError("the stand-in for a board needs Linux and OpenSSH's sshd (Debian: openssh-server)")
-        if os.geteuid() == 0:
+        if sys.platform == "linux" and os.geteuid() == 0:
             Path("/run/sshd").mkdir(0o755, exist_ok=True)  # for its privilege separation
         self.temporary = tempfile.TemporaryDirectory(prefix="afdd-hil-")
         self.keys = Path(self.temporary.name)
