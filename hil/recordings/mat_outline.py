@@ -94,7 +94,8 @@ class _Walk:
 
     def _contents(self, stream: BinaryIO | _Inflated, at: int, end: int, kind: int, count: int) -> Any:
         """Only a single struct's fields can be channels, but all else is unpacked with them."""
-        fields, held = [], []
+        fields: list[str] = []
+        held: list[Any] = []
         if kind == STRUCT:
             length, at = self._bytes(stream, at)
             names, at = self._bytes(stream, at)
