@@ -50,7 +50,8 @@ def align(
     drift, scatter = 0.0, math.inf
 
     # Over ever longer spans, so that drift never carries the far end out of step before it is known.
-    spans = [min(len(y), max(round(start), 0) + head)] * 3
+    # A record that ends within the head, as after an early trip, correlates best some samples off: a step mends one.
+    spans = [min(len(y), max(round(start), 0) + head)] * (3 if len(y) >= start + head else 16)
     while spans[-1] < len(y):
         spans.append(min(len(y), 4 * spans[-1]))
     for span in [*spans, len(y)]:
