@@ -91,9 +91,8 @@ class Recorded:
                 take = compose.led_in(take, manifest.lead_in_s + np.random.default_rng(seed).random() / take.mains_hz)
             counted_s: tuple[float, ...] = ()
             if manifest.prospective_current_a and take.arc_onset_s is not None:
-                counted_s = arcing_half_cycles(
-                    take.current, take.mains_hz, manifest.prospective_current_a, take.arc_onset_s
-                )
+                earliest_s = take.arc_onset_s - take.onset_uncertainty_s  # so that a late onset hides no half-cycle
+                counted_s = arcing_half_cycles(take.current, take.mains_hz, manifest.prospective_current_a, earliest_s)
             if manifest.add_load:
                 take = compose.with_load(take, added_load(manifest.add_load, conditions))
             self._check(take, limit, counted_s)

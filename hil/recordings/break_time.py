@@ -9,7 +9,7 @@ from hil.waveform import Waveform
 
 WORKING_RATE_HZ = 100_000
 SMOOTHING_S = 0.2e-3
-GAP_SHARE = 0.05  # of the highest voltage across the gap, which is between 60 V and the mains peak
+GAP_SHARE = 0.03  # of the gap's highest voltage: even of the mains peak, less than the 12 V of a first metal arc
 FLOW_SHARE = 0.02  # of the peak current
 QUIET_SHARE = 0.05  # of the peak, for a last cycle that holds only noise and hum
 QUIET_CYCLES = 1.0

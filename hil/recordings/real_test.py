@@ -89,7 +89,12 @@ def judge_capture(source: Source, setup: Setup, limits: Limits) -> tuple[Shot, T
             + ("time: leave out --prospective-current" if limit.time_s else "counting: give --prospective-current")
         )
     played = current if end.at_s is not None else current.between(0, max(end.arcing_until_s, onset.at_s))
-    counted_s = arcing_half_cycles(played, hz, current_a, onset.at_s) if limit.half_cycles else ()
+    try:
+        # From the earliest that the arc may have begun: after a break, no later half-cycle makes up for one missed.
+        earliest_s = onset.at_s - onset.uncertainty_s
+        counted_s = arcing_half_cycles(played, hz, current_a, earliest_s) if limit.half_cycles else ()
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
     stimulus = Stimulus(
         played, "recorded", (0.0, current.rate_hz / 2), None, onset.at_s, onset.uncertainty_s, counted_s
     )

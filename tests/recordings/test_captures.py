@@ -8,6 +8,8 @@ import pytest
 from pypdf import PdfReader
 
 from hil.errors import InputError
+from hil.recordings import real_test
+from hil.recordings.onset import Onset
 from hil.recordings.read import read_recording
 from hil.recordings.real_test import Setup, judge_capture
 from hil.recordings.source import Source
@@ -88,6 +90,14 @@ def test_a_parallel_arc_is_counted(judged, break_s, count, verdict):
     assert (shot.half_cycles, shot.limit_half_cycles, shot.verdict) == (count, 10, verdict)
     with pytest.raises(InputError, match="give --prospective-current"):
         judged(signals, **GAP, **LINE)
+
+
+def test_an_onset_that_is_proposed_late_hides_no_half_cycle(judged, monkeypatch):
+    monkeypatch.setattr(real_test, "proposed_onset", lambda *_: Onset(ONSET_S + 0.008, 0.01, "late"))
+    signals = channels(0.102, 0.092, rms=85)
+    signals["current_a"] *= AFTER_S >= 0
+    shot = judged(signals, **LINE, prospective_current=100)
+    assert (shot.half_cycles, shot.verdict) == (11, "inconclusive")
 
 
 def test_a_small_load_that_runs_on_after_a_parallel_arc_shows_that_nothing_opened(judged):

@@ -5,6 +5,7 @@ import pytest
 
 from hil.circuit.scenario import Scenario
 from hil.circuit.solver import solve
+from hil.errors import InputError
 from hil.measure.half_cycles import counts_as_arcing, most_in_window
 from hil.recordings.arcing import arcing_half_cycles
 from hil.waveform import Waveform
@@ -36,7 +37,7 @@ def test_more_than_420_microseconds(length, count):
 
 
 @pytest.mark.parametrize("hz", [50, 60])
-@pytest.mark.parametrize("rate_hz", [5000, RATE_HZ, 1_000_000])
+@pytest.mark.parametrize("rate_hz", [10_000, RATE_HZ, 1_000_000])
 def test_a_complete_sine_half_wave_does_not_count_even_on_a_distorted_supply(hz, rate_hz):
     supply = sine(0.1, 100, hz, rate_hz) + sine(0.1, 3, 5 * hz, rate_hz)
     assert found(supply, hz, rate_hz=rate_hz) == ()
@@ -62,6 +63,25 @@ def test_neighbours_count_apart_and_none_before_the_onset():
 
 def test_a_strike_late_in_one_cycle_is_not_joined_to_an_early_one_in_the_next():
     assert found(pulses((0.0092, 60, 80), (0.0205, 800, 80))) == (0.0092, 0.0205)
+
+
+def chopped(arc_v, rate_hz=RATE_HZ, phase=0.0):
+    """Twenty half-cycles through 2.3 ohms and an arc of constant voltage."""
+    supply = sine(0.2, 230, rate_hz=rate_hz, phase=phase)
+    return (supply - supply.clip(-arc_v, arc_v)) / 2.3
+
+
+@pytest.mark.parametrize("phase", [0, 0.01, 0.02])
+def test_the_shortest_arc_is_told_from_a_sine_or_the_recording_is_refused(phase):
+    assert len(found(chopped(15, 10_000, phase), rate_hz=10_000)) == 20
+    with pytest.raises(InputError, match="10,000 S/s or more"):
+        found(chopped(15, 9_999, phase), rate_hz=9_999)
+
+
+def test_spikes_of_the_other_sign_do_not_join_half_cycles():
+    samples = chopped(50)
+    samples[500::1000] *= -0.1
+    assert len(found(samples)) == 20
 
 
 def test_the_window_slides():

@@ -149,6 +149,13 @@ def test_a_parallel_arc_is_counted_and_needs_enough_half_cycles(folder, case_of)
         stimulus(0.41)
 
 
+def test_half_cycles_are_counted_from_the_earliest_that_the_arc_may_have_begun(folder, case_of):
+    current = arc(0.8, 0.3, rms=80)[0] * (times(0.8) >= 0.3)
+    keys = {"clause": "9.9.3.1", "prospective_current_a": 100}
+    write_manifest(folder / "a.toml", current, arc_onset_s=0.32, onset_uncertainty_s=0.02, **keys)
+    assert 0.3 < case_of("9.9.3.1/parallel_arc/100A").stimulus(1).arcing_half_cycles_s[0] < 0.31
+
+
 @pytest.mark.parametrize(
     ("keys", "case_id", "cause"),
     [
