@@ -95,12 +95,7 @@ class Runner:
     def _attempts(self, case: Case, made: Callable[[], Stimulus], repeat: int, **keys: Any) -> Shot:
         earlier = self.earlier.get((case.id, repeat))
         first, seed = earlier.attempt + 1 if earlier else 1, shot_seed(self.seed, case.id, repeat)
-
-        def stimulus() -> Stimulus:
-            self.recorder.wait()  # nothing is played until all before it is on the disk
-            return made()
-
-        for shot, capture in attempts(self.plan, self.bench, case, seed, stimulus, first, repeat=repeat, **keys):
+        for shot, capture in attempts(self.plan, self.bench, case, seed, made, first, repeat=repeat, **keys):
             stored = self._keep(shot, made(), capture) if capture else self.recorder.add(shot)
         return stored
 

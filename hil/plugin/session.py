@@ -178,10 +178,7 @@ class Session:
         except HilError as error:
             objections.append(f"the bench did not close cleanly: {error}")
         for runner in self.runners.values():
-            try:
-                runner.close()
-            except OSError as error:
-                objections.append(f"the last shot may not be on the disk: {error}")
+            runner.close()
             runner.folder.object(objections)
 
 

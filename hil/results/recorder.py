@@ -1,7 +1,6 @@
 """Adds shots and their traces to a run folder. Several workers may each have a recorder on one folder."""
 
 import os
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, nullcontext, suppress
 from functools import cached_property
 from io import FileIO
@@ -17,29 +16,19 @@ class Recorder:
         self.folder = folder
         self._open = ExitStack()
         self._shots = self._open.enter_context(FileIO(folder.path / SHOTS, "a"))
-        self._flusher = self._open.enter_context(ThreadPoolExecutor(1, "flush"))
-        self._flushing: Future[None] | None = None
 
     def add(self, shot: Shot, trace: Trace | None = None) -> Shot:
-        """Returns the shot as stored. It now outlives a kill, and after `wait` a power cut too."""
-        self.wait()
+        """Returns the shot as stored. Its line now outlives a power cut."""
         if trace:
             name, file = self._traces
             shot = shot.model_copy(update={"trace": name, "trace_at": _append(file, trace.to_bytes())})
         with self.folder.lock if self.folder.shared else nullcontext():
             _append(self._shots, shot.model_dump_json().encode() + b"\n")
-        self._flushing = self._flusher.submit(os.fsync, self._shots.fileno())
+        os.fsync(self._shots.fileno())  # waking a thread for this would cost as much as an SSD's flush
         return shot
 
-    def wait(self) -> None:
-        """Until every shot so far is on the disk."""
-        flushing, self._flushing = self._flushing, None
-        if flushing:
-            flushing.result()
-
     def close(self) -> None:
-        with self._open:
-            self.wait()
+        self._open.close()
 
     @cached_property
     def _traces(self) -> tuple[str, FileIO]:

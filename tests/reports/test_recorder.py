@@ -13,7 +13,7 @@ from hil.waveform import Waveform
 
 
 def test_no_shot_is_played_until_the_one_before_is_on_the_disk(project):
-    ran = project.pytest("--hil-repeat=1", TROUBLE="slow disk:0")
+    ran = project.pytest("--hil-repeat=1", TROUBLE="count flushes:0")
     assert (ran.status, len(ran.shots)) == (0, 5), ran.output
 
 

@@ -5,8 +5,6 @@ import itertools
 import os
 import resource
 import signal
-import threading
-import time
 from pathlib import Path
 
 from hil.bench.virtual import VirtualBench
@@ -21,7 +19,7 @@ def troubled(self, stimulus):
     number = next(count)
     with Path(__file__).with_name("replays.log").open("a") as log:
         print(stimulus.seed, file=log)
-    assert what != "slow disk" or len(flushed) == number - 1
+    assert what != "count flushes" or len(flushed) == number - 1
     if what == "unplugged" and number >= int(when):
         raise BenchError("the generator does not answer")
     if number == int(when) and what != "bad disk":
@@ -35,8 +33,7 @@ def troubled(self, stimulus):
 
 
 def troubled_fsync(descriptor):
-    if threading.current_thread() is not threading.main_thread():  # a shot's
-        time.sleep(0.15 * (what == "slow disk"))
+    if Path(f"/proc/self/fd/{descriptor}").readlink().name == "shots.jsonl":
         flushed.append(descriptor)
         if what == "bad disk" and len(flushed) == int(when):
             raise OSError(errno.EIO, "Input/output error")
