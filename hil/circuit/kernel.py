@@ -44,6 +44,9 @@ ARC = _record("chain dynamic mode onset struck", "g g0 pace heating voltage_v la
 
 # The loop allocates nothing, so it can do without reference counting.
 COMPILED: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+# A helper that is not inlined is compiled twice, and the first run would call the copy that the cache lacks.
+# With fastmath the two round differently.
+HELPER = COMPILED | {"forceinline": True}
 
 
 @njit(inline="always", **COMPILED)
@@ -66,7 +69,7 @@ def _pink(bands: Floats, poles: Floats, rng: NDArray[np.uint64]) -> float:
     return total
 
 
-@njit(**COMPILED)
+@njit(**HELPER)
 def _add_resistance(admittance: Floats, chain: int, ohm: float, column: Floats) -> None:
     count = len(column)
     for r in range(count):
@@ -78,7 +81,7 @@ def _add_resistance(admittance: Floats, chain: int, ohm: float, column: Floats) 
             row[c] -= factor * column[c]
 
 
-@njit(**COMPILED)
+@njit(**HELPER)
 def _refresh(admittance: Floats, closed: Floats, actors: Any, column: Floats) -> None:
     """From the matrix with every actor shorted: taking an open switch's resistance off again would lose digits."""
     for r in range(len(column)):
@@ -89,7 +92,7 @@ def _refresh(admittance: Floats, closed: Floats, actors: Any, column: Floats) ->
             _add_resistance(admittance, actor.chain, actor.ohm, column)
 
 
-@njit(**COMPILED)
+@njit(**HELPER)
 def _solve_arcs(arcs: Any, admittance: Floats, current: Floats, system: Floats) -> None:
     """The voltages of several arcs at once: (Y + g) u = i, by elimination."""
     count = len(arcs)
@@ -108,7 +111,7 @@ def _solve_arcs(arcs: Any, admittance: Floats, current: Floats, system: Floats) 
         arcs[r].volts = system[r, count] / system[r, r]
 
 
-@njit(**COMPILED)
+@njit(**HELPER)
 def _drift(
     actors: Any, current: Floats, time_s: float, dt: float, rng: NDArray[np.uint64], admittance: Floats, column: Floats
 ) -> None:

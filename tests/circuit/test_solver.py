@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -5,6 +8,7 @@ from hil.circuit.scenario import Scenario
 from hil.circuit.solver import solve
 from hil.errors import InputError
 from tests.circuit.spice import CASSIE, TWINS, inductive, resistor
+from tests.conftest import ROOT
 
 
 def rms(samples):
@@ -77,3 +81,14 @@ def test_a_cassie_arc_begins_at_its_onset():
 def test_an_impossible_circuit_is_refused(load, message):
     with pytest.raises(InputError, match=message):
         solved({"load": load})
+
+
+def test_the_run_that_compiles_the_solver_plays_the_samples_of_every_later_one(tmp_path, monkeypatch):
+    """An arc behind a switching supply is chaotic, so it shows a difference in the last bit."""
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
+    case = "9.9.4.2/masked_arc/switching_supply/A"
+    export = [sys.executable, "-m", "hil", "export", "testplans/iec62606", case, "-o"]
+    for name in ("first.npz", "second.npz"):
+        subprocess.run([*export, tmp_path / name], cwd=ROOT, check=True)
+        assert list(tmp_path.glob("cache/*/kernel.*.nbc"))
+    assert np.array_equal(np.load(tmp_path / "first.npz")["current_a"], np.load(tmp_path / "second.npz")["current_a"])
