@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from hil.measure.alignment import align
+from hil.waveform import Waveform
 from tests.measure.constructed import RATE_HZ, mains, sampled, tone
 
 INTENDED = sampled(mains, 0.33)
@@ -71,3 +72,17 @@ def test_a_signal_with_no_mains_in_it_is_placed_by_what_it_has():
 @pytest.mark.parametrize("noise", [0, 1])
 def test_a_record_with_no_signal_in_it_has_no_bound_on_its_error(noise):
     assert placed(sampled(np.zeros_like, 0.38, noise=noise)).uncertainty_s == math.inf
+
+
+@pytest.mark.parametrize("scale", [1e-4, 1e3])
+@pytest.mark.parametrize("quiet_s", [0, 0.1])
+def test_neither_the_unit_nor_a_large_bias_changes_the_fit(scale, quiet_s):
+    def signal(time_s):
+        return mains(time_s - quiet_s)
+
+    intended, captured = sampled(signal, 0.43), sampled(signal, 0.6, 0.1489, noise=0.1)
+    plain = placed(captured, intended, 0.1, 0.08)
+    biased = Waveform((captured.samples + 100) * scale, RATE_HZ)
+    fit = placed(biased, Waveform(intended.samples * scale, RATE_HZ), 0.1, 0.08)
+    assert (fit.start_s, fit.captured.rate_hz) == (pytest.approx(0.1489, abs=1e-5), 2500)
+    assert fit.uncertainty_s == pytest.approx(plain.uncertainty_s, rel=0.1)

@@ -163,3 +163,16 @@ def test_the_digitiser_is_ranged_a_quarter_beyond_the_signal():
     ranges_v = reader(TripSignal(idle_v=5, tripped_v=1)).ranges_v(programme, True)
     assert ranges_v == {1: pytest.approx((0.25, 2.75)), 2: pytest.approx((-0.1, 0.7)), 4: (-2.5, 7.5)}
     assert set(reader(**BY_CURRENT).ranges_v(programme, False)) == {1}
+
+
+def test_a_later_stretch_that_is_taken_for_the_start_is_an_error_and_no_shorter_trip_time():
+    """Correlation prefers the louder of two that match equally, where the start is only roughly known."""
+
+    def twice(time_s):
+        return mains(time_s, 0.07) / 5 + mains(time_s - 0.1, 0.2)
+
+    late = record(lambda t: twice(t - 0.02), trip_s=0.3, length_s=0.6)
+    with pytest.raises(BenchError, match="current_a"):
+        read(replace(late, start_s=0.12, slack_s=0.1), played=sampled(twice, 0.3).samples)
+    near = read(replace(late, start_s=0.05), played=sampled(twice, 0.3).samples)
+    assert near.trip_at_s == pytest.approx(0.28, abs=1e-4)

@@ -1,5 +1,8 @@
 import pytest
 
+from hil.standards.readings import table_current_a
+from hil.standards.standard import load_standard
+
 # The Arc_EffNet paper's three late readings under IEC 62606, and three of its timely ones.
 TABLE = "current_a,trip_time_ms\n3,546\n13,199.5\n13,201\n20,143\n20,149\n63,100\n"
 
@@ -54,9 +57,12 @@ def test_each_spelling_gives_the_same_verdicts(judge, text, encoding):
         ("10,No trip,", "fail"),
         ("10,0,", "fail"),
         ("10,-5,", "fail"),
-        ("10,0.9,", "inconclusive"),
+        ("10,2.9,", "inconclusive"),
+        ("10,3,", "pass"),
         ("10,,3", "inconclusive"),
-        ("2,100,", "not_applicable"),
+        ("0.5,100,", "not_applicable"),
+        ("2.49,100,", "not_applicable"),
+        ("2.5,1001,", "fail"),
         ("75,50,", "inconclusive"),
         ("75,50,0", "inconclusive"),
         ("75,,12", "pass"),
@@ -67,6 +73,19 @@ def test_each_spelling_gives_the_same_verdicts(judge, text, encoding):
 def test_nothing_passes_by_accident(judge, row, verdict):
     done = judge(f"current_a,trip_time_ms,half_cycles\n{row}\n")
     assert (verdicts(done), done.status) == ([verdict], verdict != "pass")
+
+
+def test_the_record_holds_the_limit_and_the_count_that_were_judged(judge):
+    shots = judge("current_a,trip_time_ms,half_cycles\n2,100,\n2.5,100,\n75,,7\n75,,no trip\n").json["shots"]
+    keys = ("limit_s", "half_cycles", "uncertainty_s", "limit_uncertainty_s")
+    recorded = [tuple(shot[key] for key in keys) for shot in shots]
+    assert recorded == [(None, None, 0, 0), (1, None, 0, 0), (None, 7, 0, 0), (None, None, 0, 0)]
+
+
+@pytest.mark.parametrize(("name", "table_a"), [("iec62606", 7), ("ul1699", 12)])
+def test_a_current_measured_while_arcing_is_raised_for_a_table_of_currents_before_the_arc(name, table_a):
+    standard = load_standard(name)
+    assert table_current_a(standard, standard.series[0], 7) == pytest.approx(table_a)
 
 
 def test_an_uncertainty_makes_a_guard_band(judge):
@@ -92,6 +111,7 @@ def test_the_rating_chooses_the_table_and_with_none_the_strictest_holds(judge):
         ("current_a,trip_time_ms\n5,\n", "line 2 lacks"),
         ("current_a,trip_time_ms\n5,nan\n", "line 2"),
         ("current_a,trip_time_ms\n5,>1000\n", "line 2"),
+        ("current_a,trip_time_ms\n0,100\n", "cannot be 0"),
         ("current_a,trip_time_ms\n-5,100\n", "cannot be -5"),
         ("current_a,trip_time_ms\n2,5,1200\n", "more cells"),
         ("current_a;trip_time_ms\n5;5.200\n", "thousands"),

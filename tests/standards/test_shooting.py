@@ -5,7 +5,7 @@ import pytest
 
 from hil.case import Case, Limit, Stimulus
 from hil.measure.capture import Capture
-from hil.plan.shooting import make_stimulus, shoot
+from hil.plan.shooting import band_coverage, make_stimulus, shoot
 from hil.waveform import Waveform
 
 SILENCE = Waveform(np.zeros(1000, np.float32), 1000)
@@ -65,3 +65,10 @@ def test_a_temperature_that_the_bench_did_not_apply_is_noted():
     cold = case(Limit(time_s=0.25), temperature_c=-5)
     assert shot_of(cold, 400).notes == ("the temperature of -5 °C was not applied",)
     assert shot_of(cold, 400, temperature_c=-5).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("needed", "share"), [(None, 1), ((200, 700), 1), ((600, 1400), 0.25), ((0, 200), 0.5), ((900, 901), 0)]
+)
+def test_the_share_of_a_band_that_both_stimulus_and_bench_carry(needed, share):
+    assert band_coverage(needed, (0, 800), (100, 5000)) == share
