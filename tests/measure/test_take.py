@@ -176,3 +176,9 @@ def test_a_later_stretch_that_is_taken_for_the_start_is_an_error_and_no_shorter_
         read(replace(late, start_s=0.12, slack_s=0.1), played=sampled(twice, 0.3).samples)
     near = read(replace(late, start_s=0.05), played=sampled(twice, 0.3).samples)
     assert near.trip_at_s == pytest.approx(0.28, abs=1e-4)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_the_digitiser_is_ranged_to_a_signal_of_one_sign(sign):
+    ranges_v = reader().ranges_v(Programme({"current_a": sign * np.abs(PLAYED)}, RATE_HZ), on_edge=False)
+    assert ranges_v[1] == pytest.approx((1.5 - 1.25, 1.5 + 1.25))

@@ -37,6 +37,7 @@ def test_a_first_arc_of_12_volts_is_seen_though_the_gap_later_holds_the_mains(on
 def test_contacts_that_part_in_a_shoulder_start_the_time_and_an_open_gap_does_not():
     arcing = SUPPLY.clip(-40, 40)
     assert opens_s(SUPPLY * during(0.101, 0.109) + arcing * during(0.109)) == pytest.approx(0.101, abs=U_S)
+    assert opens_s(SUPPLY * during(0.1, 0.104) + arcing * during(0.104)) == pytest.approx(0.1, abs=U_S)
     assert opens_s(SUPPLY * during(0.09, 0.105) + arcing * during(0.105)) == pytest.approx(0.105, abs=U_S)
     assert opens_s(SUPPLY * during(0, 0.005) + arcing * during(0.005)) < 0.005 + U_S
     assert opens_s(SUPPLY * during(0.1), sine(0.4) * during(0, 0.1)) is None
@@ -44,6 +45,11 @@ def test_contacts_that_part_in_a_shoulder_start_the_time_and_an_open_gap_does_no
 
 def test_noise_and_an_offset_on_the_gap_are_no_arc():
     assert opens_s(SUPPLY.clip(-40, 40) * during(0.105) + 20, noise=8) == pytest.approx(0.105, abs=U_S)
+
+
+def test_the_drop_across_closed_contacts_is_no_arc():
+    gap = np.where(during(0.105), SUPPLY.clip(-40, 40), SUPPLY / 325)
+    assert opens_s(gap) == pytest.approx(0.105, abs=U_S)
 
 
 def test_a_small_arc_is_seen_though_a_large_current_follows():

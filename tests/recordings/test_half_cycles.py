@@ -48,8 +48,9 @@ def test_a_half_wave_that_strikes_late(late_s, count):
     assert len(found(sine(0.1, 100, rate_hz=RATE_HZ) * (times(0.1, RATE_HZ) % 0.01 >= late_s))) == count
 
 
-def test_a_half_wave_of_full_length_counts_if_it_is_no_sine():
-    assert len(found(sine(0.1, 100, rate_hz=RATE_HZ).clip(-70, 70))) == 10
+@pytest.mark.parametrize(("third_a", "count"), [(5, 0), (7, 10)])
+def test_a_half_wave_of_full_length_counts_if_it_is_over_six_percent_off_a_sine(third_a, count):
+    assert len(found(sine(0.1, 100, rate_hz=RATE_HZ) + sine(0.1, third_a, 150, RATE_HZ))) == count
 
 
 def test_an_arc_that_sputters_within_a_half_cycle_counts_once():
@@ -63,6 +64,15 @@ def test_neighbours_count_apart_and_none_before_the_onset():
 
 def test_a_strike_late_in_one_cycle_is_not_joined_to_an_early_one_in_the_next():
     assert found(pulses((0.0092, 60, 80), (0.0205, 800, 80))) == (0.0092, 0.0205)
+
+
+def test_a_long_pause_ends_a_half_cycle_even_before_a_pulse_of_the_same_sign():
+    assert found(pulses((0.010, 60, 80), (0.017, 60, 80))) == (0.010, 0.017)
+
+
+def test_spikes_of_its_own_sign_do_not_join_a_half_cycle_to_the_next_but_one():
+    samples = pulses((0.010, 800, 80), (0.021, 5, 80), (0.025, 5, 80), (0.030, 600, 80))
+    assert found(samples) == (0.010, 0.025)
 
 
 def chopped(arc_v, rate_hz=RATE_HZ, phase=0.0):
