@@ -1,6 +1,7 @@
 """`hil judge` on captures of a 10 A arc that begins at 0.205 s. Its limit is 250 ms."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -109,6 +110,66 @@ def test_a_small_load_that_runs_on_after_a_parallel_arc_shows_that_nothing_opene
 def test_a_capture_that_begins_in_the_arc_has_no_onset(judged):
     with pytest.raises(InputError, match="arcing from its start"):
         judged({name: samples[6000:] for name, samples in channels(0.3).items()}, **GAP)
+
+
+def test_a_given_onset_replaces_the_proposed_one(judged):
+    shot = judged(channels(0.201), **GAP, arc_onset_s=0.105)
+    assert (shot.verdict, shot.trip_time_s) == ("fail", pytest.approx(0.301, abs=1e-3))
+    assert (shot.uncertainty_s < 1e-3, "the onset was given" in shot.notes) == (True, True)
+
+
+@pytest.mark.parametrize("onset_s", [-0.001, 0.791])
+def test_a_given_onset_lies_within_the_capture(judged, onset_s):
+    with pytest.raises(InputError, match="no arc begins in it"):
+        judged(channels(0.1), **GAP, arc_onset_s=onset_s)
+
+
+def test_a_capture_with_no_arc_is_refused(judged):
+    with pytest.raises(InputError, match="no arc begins in it"):
+        judged({"current_a": sine(0.8), "gap": np.zeros_like(AFTER_S)}, **GAP)
+
+
+def test_a_stated_uncertainty_widens_the_guard_band(judged):
+    shot = judged(channels(0.241), **GAP, test_current=10, uncertainty_ms=20)
+    assert (shot.verdict, shot.uncertainty_s) == ("inconclusive", pytest.approx(0.02, abs=1e-4))
+
+
+def test_a_given_current_sets_the_limit_and_has_no_uncertainty(judged):
+    shot = judged(channels(0.201), **GAP, test_current=16)
+    assert (shot.verdict, shot.limit_s, shot.limit_uncertainty_s) == ("fail", 0.15, 0)
+    assert any(note.startswith("the test current was given; the capture shows 10") for note in shot.notes)
+
+
+@pytest.mark.parametrize(
+    ("current_a", "trip_s", "verdict"), [(2.5, 0.08, "pass"), (2.49, 0.08, "not_applicable"), (2.49, -0.01, "fail")]
+)
+def test_under_the_lowest_current_only_a_trip_before_the_arc_is_judged(judged, current_a, trip_s, verdict):
+    assert judged(channels(0.101, trip_s), **GAP, **LINE, test_current=current_a).verdict == verdict
+
+
+def test_a_parallel_arc_too_small_to_be_counted_is_no_pass(judged):
+    shot = judged(channels(0.301, 0.281), **GAP, **LINE, prospective_current=500)
+    assert (shot.verdict, shot.half_cycles, "--amps-per-unit" in shot.reason) == ("inconclusive", 0, True)
+
+
+@pytest.mark.parametrize(
+    ("signals", "cause"),
+    [
+        (channels(out_s=0.1), "the arc went out after 10"),
+        (channels(), "; current still flows in the last cycle$"),
+        (channels(trip_s=0.1), "the trip line changed, but .* give --opening-time-ms$"),
+    ],
+)
+def test_the_reason_says_why_no_break_was_seen(judged, signals, cause):
+    assert re.search(cause, judged(signals, **GAP, **LINE).reason)
+
+
+def test_a_trip_line_in_millivolts_must_swing_as_far_as_one_in_volts(tmp_path):
+    signals = channels(trip_s=0.1)
+    signals["line (mV)"] = signals.pop("line") * 100
+    source = Source(read_recording(write_csv(tmp_path / "capture.csv", **signals)))
+    limits = Limits.of(load_standard("iec62606"), "cable", None, None)
+    assert judge_capture(source, Setup(**GAP, **LINE, opening_time_ms=10), limits)[0].verdict == "fail"
 
 
 def test_the_command_stores_a_run_with_its_report(hil, tmp_path):
