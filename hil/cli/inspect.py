@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from hil.columns import aligned
 from hil.errors import InputError
 from hil.recordings.options import add_reading_options, source_of
 
@@ -44,19 +45,18 @@ def _lines(about: dict[str, Any]) -> list[str]:
     def figure(value: float | None, form: str = ".5g") -> str:
         return "-" if value is None else format(value, form)
 
-    rows = [["", "channel", "unit", "RMS", "mean", "min", "max", "mains Hz", "usable to Hz", "proposed arc onset"]]
+    rows = [["channel", "unit", "RMS", "mean", "min", "max", "mains Hz", "usable to Hz", "proposed arc onset"]]
     for n, c in enumerate(about["channels"], 1):
         onset = c["onset_basis"] and f"{c['arc_onset_s']:.4f} s ± {c['onset_uncertainty_s'] * 1000:.1f} ms"
         levels = [figure(c[key]) for key in ("rms", "mean", "min", "max")]
         rates = [figure(c["mains_hz"], ".2f"), figure(c["bandwidth_hz"], ",.0f")]
-        rows.append([str(n), c["name"], c["unit"] or "-", *levels, *rates, onset or "-"])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        rows.append([f"{n} {c['name']}", c["unit"] or "-", *levels, *rates, onset or "-"])
     clock = " at an unknown rate"
     if about["sample_rate_hz"]:
         clock = f" at {about['sample_rate_hz']:,.12g} Hz, {about['duration_s']:.6g} s"
     return [
         f"{about['file']}: {about['format']}, {about['samples']:,} samples{clock}",
-        *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows),
+        *aligned(rows),
         *[f"Status channels: {', '.join(about['status_channels'])}"] * bool(about["status_channels"]),
         *(f"Warning: {warning}" for warning in about["warnings"]),
     ]
