@@ -15,3 +15,8 @@ class BenchError(HilError):
 
 class DeviceError(HilError):
     """The device's software, or the link to it, broke. The shot is never played again."""
+
+
+def missing_extra(needed_by: str, extra: str, error: Exception) -> InputError:
+    """The command works in any folder and shell: pip adds an extra to the package that is installed."""
+    return InputError(f'{needed_by} needs `pip install "afdd-hil[{extra}]"`: {error}')

@@ -46,7 +46,7 @@ ARC = _record("chain dynamic mode onset struck", "g g0 pace heating voltage_v la
 COMPILED: dict[str, Any] = {"fastmath": True, "error_model": "numpy", "_nrt": False}
 # A helper that is not inlined is compiled twice, and the first run would call the copy that the cache lacks.
 # With fastmath the two round differently.
-HELPER = COMPILED | {"forceinline": True}
+HELPER: dict[str, Any] = COMPILED | {"forceinline": True}
 
 
 @njit(inline="always", **COMPILED)

@@ -5,7 +5,7 @@ import importlib
 import pkgutil
 from pathlib import Path
 
-from hil.errors import InputError
+from hil.errors import InputError, missing_extra
 from hil.training import recipes
 
 MODELS = Path("devices/models")
@@ -43,6 +43,6 @@ def run(args: argparse.Namespace) -> int:
     try:
         recipe = importlib.import_module(f"{recipes.__name__}.{args.name.replace('-', '_')}")
     except ModuleNotFoundError as error:
-        raise InputError(f"training needs {error.name}, from the `train` extra: pip install '.[train]'") from error
+        raise missing_extra("training", "train", error) from error
     recipe.train(job)
     return 0

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from hil.config import RelativePath, Section
-from hil.errors import DeviceError, HilError, InputError
+from hil.errors import DeviceError, HilError, InputError, missing_extra
 
 FORMATS = (".elf", ".axf", ".hex", ".bin")
 
@@ -31,8 +31,8 @@ class Flash(Section):
         try:
             from pyocd.core.helpers import ConnectHelper
             from pyocd.core.session import Session
-        except ImportError:
-            raise InputError("[flash] needs pyOCD: pip install 'afdd-hil[flash]'") from None
+        except ImportError as error:
+            raise missing_extra("[flash]", "flash", error) from error
         try:
             raw = self.image.read_bytes()
             segments = self._segments(raw)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hil.bench.roles import BEFORE_S, Digitiser, DigitiserSettings, Source, SourceSettings
-from hil.errors import BenchError, HilError, InputError
+from hil.errors import BenchError, HilError, missing_extra
 from hil.waveform import Samples
 
 
@@ -31,7 +31,7 @@ class Card(Source, Digitiser):
         try:
             return importlib.import_module(self.LIBRARY)
         except (ImportError, OSError) as error:
-            raise InputError(f"{self.settings.driver} needs `pip install afdd-hil[{self.EXTRA}]`: {error}") from error
+            raise missing_extra(self.settings.driver, self.EXTRA, error) from error
 
     def load(self, volts: Mapping[int, Samples], rate_hz: float, on_edge: bool) -> None:
         rests = (round(BEFORE_S * rate_hz), round(self.after_s * rate_hz))

@@ -11,15 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hil.detectors.tflite import TfliteModel
-from hil.errors import HilError, InputError
+from hil.errors import HilError
 from hil.training.examples import Examples
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-try:
-    import keras
-    import tensorflow as tf
-except ImportError as error:
-    raise InputError("training needs the `train` extra: pip install '.[train]'") from error
+import keras
+import tensorflow as tf
 
 __all__ = ["classes_by", "effnet_block", "keras", "save_tflite", "shuffled"]
 
