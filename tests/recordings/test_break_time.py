@@ -57,6 +57,12 @@ def test_a_small_arc_is_seen_though_a_large_current_follows():
     assert opens_s(SUPPLY.clip(-40, 40) * during(0.105), current) == pytest.approx(0.105, abs=U_S)
 
 
+@pytest.mark.parametrize("offset", [0, 2])
+def test_a_weak_current_just_above_the_noise_is_no_break(offset):
+    current = sine(0.4) * during(0, 0.2) + sine(0.4, 0.6) * during(0.2, 0.255) + offset
+    assert stops_s(wave(current, 0.3), 50, 0.1) == pytest.approx(0.255, abs=2 * U_S)
+
+
 @pytest.mark.parametrize(("offset", "noise"), [(0, 0), (2, 0.1), (-2, 0.1)])
 @pytest.mark.parametrize("end_s", [0.205, 0.215, 0.375])
 def test_the_current_stops_where_it_stops_for_good(end_s, offset, noise):
