@@ -1,9 +1,11 @@
 """The course that every device is put through."""
 
+import os
 import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +29,7 @@ from hil.training.shots import LabelledShot
 
 STREAM = 0xE7A1  # keeps these seeds apart from training's and from a plan's
 DURATION_S = 1.2
+BATCH = 8  # shots, of 5 MB for each channel
 RATE_HZ = SOLVER_RATES_HZ[-1]  # whatever the devices, so that one's figures do not depend on its company
 
 T = TypeVar("T")
@@ -51,25 +54,33 @@ def contest(files: Sequence[DeviceFile], course: Course, folder: Path) -> list[F
             for contestant in field:
                 contestant.study(RECORDED, recording, course.seed)
         for title, count in ((HELD_OUT, course.shots), (BEYOND, course.shots // 2)):
-            for number in _shown(range(count), title):
-                _shoot(field, title, [STREAM, course.seed, title == BEYOND, number])
+            _shoot(field, title, count, course.seed)
     runs = [(n, plan) for n in range(len(files)) for plan in course.plans]
     for n, plan in _shown(runs, "Plans"):
         field[n].figures.plans[plan.name] = _run(plan, files[n], course, folder / "runs" / str(n + 1) / plan.name)
     return [contestant.figures for contestant in field]
 
 
-def _shoot(field: Sequence[Contestant], title: str, seeds: list[int]) -> None:
-    """Devices of one mains get the very same shot."""
-    shots: dict[tuple[float, float], LabelledShot] = {}
+def _shoot(field: Sequence[Contestant], title: str, count: int, seed: int) -> None:
+    """Devices of one mains get the very same shots."""
     voltage = any(contestant.file.input.needs_voltage for contestant in field)
-    seed = int(np.random.SeedSequence(seeds).generate_state(1)[0])
-    for contestant in field:
-        if (mains := (contestant.file.rated_voltage_v, contestant.file.mains_hz)) not in shots:
-            rng = np.random.default_rng(seeds)
-            shots[mains] = rig_shot(rng, RATE_HZ, DURATION_S, title == BEYOND, mains, voltage=voltage)
-        if shots[mains].arc_onset_s is not None:  # the gap never struck
-            contestant.meet(title, shots[mains], seed)
+    supplies = [(contestant.file.rated_voltage_v, contestant.file.mains_hz) for contestant in field]
+
+    def make(seeds: list[int]) -> dict[tuple[float, float], LabelledShot]:
+        return {
+            mains: rig_shot(np.random.default_rng(seeds), RATE_HZ, DURATION_S, title == BEYOND, mains, voltage=voltage)
+            for mains in set(supplies)
+        }
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, BATCH)) as pool:
+        for first in _shown(range(0, count, BATCH), title):
+            batch = [[STREAM, seed, title == BEYOND, number] for number in range(count)[first : first + BATCH]]
+            # All are made before any is played, or the solver would slow a device that is being timed.
+            for seeds, shots in zip(batch, list(pool.map(make, batch)), strict=True):
+                noise_seed = int(np.random.SeedSequence(seeds).generate_state(1)[0])
+                for contestant, mains in zip(field, supplies, strict=True):
+                    if shots[mains].arc_onset_s is not None:  # or the gap never struck
+                        contestant.meet(title, shots[mains], noise_seed)
 
 
 def _recording(name: str, path: Path) -> LabelledShot:

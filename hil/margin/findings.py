@@ -22,9 +22,10 @@ def headlines(margins: Margins) -> dict[str, str]:
         f"{margins.plan} in {margins.rounds} sittings" if margins.plan else "not known: no sitting is complete"
     )
     if rate := margins.nuisance_per_h:
+        seen, most = (f"{per_h:,.0f}" if per_h >= 100 else f"{per_h:.3g}" for per_h in rate)
         lines["Nuisance trips"] = (
-            f"{rate[0]:.3g} an hour, and at most {rate[1]:.3g} "
-            f"({margins.nuisance_trips} in {margins.healthy_h:.3g} h of disturbing loads)"
+            f"{seen} an hour, and at most {most} "
+            f"({margins.nuisance_trips:,} in {margins.healthy_h:.3g} h of disturbing loads)"
         )
     return lines | {edge.title: _edge(edge) for edge in margins.edges}
 

@@ -51,7 +51,7 @@ def commands(folder, size):
     for number in range(30 * size):
         shutil.copytree(run, folder / "history" / str(number), copy_function=os.link)
     yield "hil history, of 30 such runs", ("hil", "history", "history")
-    for number in range(10 * size - 1):
+    for number in range(9):
         shutil.copy(folder / "recordings/arc.toml", folder / f"recordings/{number}.toml")
     (folder / "night.toml").write_text(NIGHT.format(ROOT.as_posix()))
     yield "hil nightly, 10 such recordings", ("hil", "nightly", "night.toml")
