@@ -1,6 +1,8 @@
 """One self-contained HTML page for a run, to filter its shots and zoom into their waveforms."""
 
 import base64
+import io
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,9 +17,13 @@ FULL_SCALE = 32767
 def run_page(findings: Findings) -> bytes:
     counting = set(map(id, findings.standing))
     replaced = [shot for shot in findings.shots if id(shot) not in counting]
-    shots = [_shot(findings, shot) for shot in findings.standing]
-    shots += [_shot(findings, shot) | {"verdict": "retried"} for shot in replaced]
-    return templates().get_template("run.html").render(findings=findings, run=findings.run, data=shots).encode()
+    shots = chain(
+        (_shot(findings, shot) for shot in findings.standing),
+        (_shot(findings, shot) | {"verdict": "retried"} for shot in replaced),
+    )
+    page = io.BytesIO()  # a shot at a time, so that the traces are in memory only once
+    templates().get_template("run.html").stream(findings=findings, run=findings.run, data=shots).dump(page, "utf-8")
+    return page.getvalue()
 
 
 def _shot(findings: Findings, shot: Shot) -> dict[str, Any]:
