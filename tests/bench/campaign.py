@@ -4,10 +4,11 @@ import random
 import signal
 import time
 from collections import Counter
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from hil.bench.bench import load_bench
+from hil.bench.signals import ENDINGS
 from hil.emulators.harness import Faults
 from hil.plan.plan import Entry, Plan
 from hil.plan.run_record import run_record
@@ -93,12 +94,12 @@ def break_wiring(rig, harness, kind, rng, struck):
 
 @contextmanager
 def ctrl_c_works():
-    """A job started in the background inherits an ignored SIGINT."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    try:
+    """A job started in the background inherits an ignored SIGINT, and under nohup an ignored SIGHUP."""
+    with ExitStack() as stack:
+        for ending in ENDINGS:
+            usual = signal.default_int_handler if ending == signal.SIGINT else signal.SIG_DFL
+            stack.callback(signal.signal, ending, signal.signal(ending, usual))
         yield
-    finally:
-        signal.signal(signal.SIGINT, before)
 
 
 @ctrl_c_works()

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pytest
 
@@ -84,7 +85,8 @@ def test_kills_at_twenty_random_moments(tmp_path):
         assert lines(folder) == lines(whole)[: kept[-1]] and kept[-1] >= begun - 1
         report = subprocess.run([sys.executable, "-m", "hil", "report", folder], cwd=ROOT, capture_output=True)
         assert (report.returncode, report.stdout.splitlines()[0]) == (0, b"Verdict: INCOMPLETE")
-        assert (project.resume(folder).run["verdict"], lines(folder)) == ("pass", lines(whole))
+        resumed = project.resume(folder)
+        assert (resumed.run["verdict"], resumed.evidence) == ("pass", replace(resumed, folders=[whole]).evidence)
         if len(kept) == 20:
             break
     print(f"\nshots kept after each kill, of {len(lines(whole))}: {sorted(kept)}")
