@@ -3,8 +3,6 @@
 from functools import partial
 from itertools import product
 
-import pytest
-
 from tests.benchmarks.timing import cost
 from tests.reports.conftest import Project
 
@@ -88,5 +86,4 @@ def test_one_trivial_shot_beside_an_openhtf_phase(tmp_path, monkeypatch):
     for name, shot_ms in ours_ms.items():
         print(f"a shot with {name}: {shot_ms:.2f} ms, {shot_ms / ms['phase']:.2f} of a phase")
     assert ours_ms["no device or flush"] <= ms["phase"] / 2
-    if ours_ms["no device"] > ms["phase"] / 2:
-        pytest.xfail("with its flush to disk, a shot takes over half a phase")
+    assert ours_ms["no device"] <= ms["phase"] / 2

@@ -48,6 +48,10 @@ def test_a_half_wave_that_strikes_late(late_s, count):
     assert len(found(sine(0.1, 100, rate_hz=RATE_HZ) * (times(0.1, RATE_HZ) % 0.01 >= late_s))) == count
 
 
+def test_a_half_wave_of_full_length_counts_if_it_is_no_sine():
+    assert len(found(sine(0.1, 100, rate_hz=RATE_HZ).clip(-70, 70))) == 10
+
+
 @pytest.mark.parametrize(("third_a", "count"), [(5, 0), (7, 10)])
 def test_a_half_wave_of_full_length_counts_if_it_is_over_six_percent_off_a_sine(third_a, count):
     assert len(found(sine(0.1, 100, rate_hz=RATE_HZ) + sine(0.1, third_a, 150, RATE_HZ))) == count
