@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     keep_freed_memory()
     try:
         recipe = importlib.import_module(f"{recipes.__name__}.{args.name.replace('-', '_')}")
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         raise missing_extra("training", "train", error) from error
     recipe.train(job)
     return 0

@@ -178,8 +178,8 @@ class Session:
         except HilError as error:
             objections.append(f"the bench did not close cleanly: {error}")
         for runner in self.runners.values():
-            runner.close()
             runner.folder.object(objections)
+            runner.close()
 
 
 def _load_reporting() -> None:
