@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -72,15 +72,19 @@ def _shoot(field: Sequence[Contestant], title: str, count: int, seed: int) -> No
             for mains in set(supplies)
         }
 
+    each = [[STREAM, seed, title == BEYOND, number] for number in range(count)]
+    for seeds, shots in zip(_shown(each, title), _in_batches(make, each), strict=True):
+        noise_seed = int(np.random.SeedSequence(seeds).generate_state(1)[0])
+        for contestant, mains in zip(field, supplies, strict=True):
+            if shots[mains].arc_onset_s is not None:  # or the gap never struck
+                contestant.meet(title, shots[mains], noise_seed)
+
+
+def _in_batches(make: Callable[[list[int]], T], each: Sequence[list[int]]) -> Iterator[T]:
+    """A whole batch is made before any of it is played, or the solver would slow a device that is being timed."""
     with ThreadPoolExecutor(min(os.cpu_count() or 1, BATCH)) as pool:
-        for first in _shown(range(0, count, BATCH), title):
-            batch = [[STREAM, seed, title == BEYOND, number] for number in range(count)[first : first + BATCH]]
-            # All are made before any is played, or the solver would slow a device that is being timed.
-            for seeds, shots in zip(batch, list(pool.map(make, batch)), strict=True):
-                noise_seed = int(np.random.SeedSequence(seeds).generate_state(1)[0])
-                for contestant, mains in zip(field, supplies, strict=True):
-                    if shots[mains].arc_onset_s is not None:  # or the gap never struck
-                        contestant.meet(title, shots[mains], noise_seed)
+        for first in range(0, len(each), BATCH):
+            yield from list(pool.map(make, each[first : first + BATCH]))
 
 
 def _recording(name: str, path: Path) -> LabelledShot:
